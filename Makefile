@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-slow lint audit benchmark
+
+demo: $(VENV)/.base
+	$(BIN)/grader grade reference/kernels
+	$(BIN)/grader grade examples/partly_right --trust
+	$(BIN)/grader grade student_template/kernels
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -n auto -m slow
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+audit: $(VENV)/.dev
+	$(BIN)/grader audit kernels
+	$(BIN)/grader audit regression_svm
+
+benchmark: $(VENV)/.dev
+	$(BIN)/python benchmarks/against_peer.py
+
+$(VENV)/.base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.base
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

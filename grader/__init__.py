@@ -1,0 +1,1 @@
+"""An autograder for numerical machine-learning homework. docs/design.md has the map."""

@@ -1,0 +1,1 @@
+"""Measures how strong and how fair a suite is."""

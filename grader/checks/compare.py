@@ -1,0 +1,135 @@
+"""Reads what student code returned as numbers, and compares them."""
+
+from typing import Any
+
+import numpy as np
+
+from grader.checks.trial import Comparison, current
+from grader.errors import Failure
+
+LARGEST = 1e100  # anything above has overflowed, and would overflow the check's own arithmetic
+
+
+class Mismatch(Failure):
+    """Two arrays of one shape differ."""
+
+    def __init__(self, comparison: Comparison, names: tuple[str, str]) -> None:
+        super().__init__("values", "")
+        self.comparison, self.names = comparison, names
+
+    def __str__(self) -> str:
+        from grader.feedback.show import difference
+
+        return difference(self.comparison, self.names)
+
+
+def matrix(result: Any, shape: tuple[int | None, ...]) -> np.ndarray:
+    """The result as a finite float array of this shape, in which None allows any length."""
+    array = numbers(result)
+    free = array.shape if array.ndim == len(shape) else (1,) * len(shape)
+    return _finite(_shaped(array, tuple(n or max(m, 1) for n, m in zip(shape, free, strict=True))))
+
+
+def vector(result: Any, length: int, ignore_first: int = 0) -> np.ndarray:
+    """The result as a finite 1-D array. It may have been returned as a column or a row.
+
+    The first `ignore_first` entries may hold anything, and become zeros.
+    """
+    if ignore_first and isinstance(result, list) and len(result) == length:
+        result = [0] * ignore_first + result[ignore_first:]
+    array = _shaped(numbers(result), (length,))
+    return _finite(np.where(np.arange(length) < ignore_first, 0, array) if ignore_first else array)
+
+
+def scalar(result: Any) -> float:
+    """The result as a finite number. It may have been returned as an array of one entry."""
+    return float(_finite(_shaped(numbers(result), ())))
+
+
+def assert_close(
+    actual: Any,
+    expected: Any,
+    *,
+    rtol: float = 1e-6,
+    atol: float = 1e-7,
+    names: tuple[str, str] = ("yours", "expected"),
+) -> None:
+    """Require `actual` to have the shape of `expected`, and values within atol + rtol·|expected|."""
+    comparison = Comparison(numbers(actual), np.asarray(expected, float), rtol, atol)
+    if trial := current.get():
+        trial.comparison = comparison
+    actual = _finite(_shaped(comparison.actual, comparison.expected.shape))
+    if not within(actual, comparison.expected, rtol, atol).all():
+        raise Mismatch(comparison._replace(actual=actual), names)
+
+
+def assert_symmetric(K: np.ndarray) -> None:
+    assert_close(K, K.T, names=("your matrix", "its transpose"))
+
+
+def assert_positive_semidefinite(K: np.ndarray) -> None:
+    lowest = np.linalg.eigvalsh((K + K.T) / 2)[0]
+    # An error of ε in each entry moves an eigenvalue by at most nε.
+    if lowest < -len(K) * (1e-7 + 1e-6 * np.abs(K).max()):
+        raise Failure("eigenvalue", f"Your matrix has the negative eigenvalue {lowest:.6g}.")
+
+
+def remark(text: str) -> None:
+    """Tell the student something that costs no points."""
+    if trial := current.get():
+        trial.remarks.append(text)
+
+
+def within(actual: np.ndarray, expected: np.ndarray, rtol: float, atol: float) -> np.ndarray:
+    close: np.ndarray = abs(actual - expected) <= atol + rtol * abs(expected)
+    return close
+
+
+def reshaped(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
+    """The array in this shape, if it has it in any accepted layout."""
+    if array.shape == shape:
+        return array
+    is_vector = array.size == max(array.shape, default=1)
+    if len(shape) <= 1 and is_vector and array.size == (shape[0] if shape else 1):
+        return array.reshape(shape)
+    return None
+
+
+def numbers(result: Any) -> np.ndarray:
+    """The result as a float array of any shape."""
+    if result is None:
+        raise Failure("nothing", "Your function returned None.")
+    if not _is_numeric(result):
+        raise Failure("type", f"Expected numbers, but your function returned {result!r:.200}.")
+    try:
+        return np.asarray(result, dtype=float)
+    except (ValueError, OverflowError):
+        pass
+    try:  # a list may mix numbers with arrays of one entry
+        return np.array([np.asarray(item, float).item() for item in result])
+    except (ValueError, OverflowError, TypeError):
+        raise Failure("shape", "The parts of your result have different lengths.") from None
+
+
+def _is_numeric(result: Any) -> bool:
+    if isinstance(result, list | tuple):
+        return all(map(_is_numeric, result))
+    return isinstance(result, np.ndarray | np.generic | int | float)
+
+
+def _shaped(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    result = reshaped(array, shape)
+    if result is None:
+        got = f"shape {array.shape}" if array.ndim else "a single number"
+        wanted = f"shape {shape}" if shape else "a single number"
+        raise Failure("shape", f"Expected {wanted}, but got {got}.")
+    return result
+
+
+def _finite(result: np.ndarray) -> np.ndarray:
+    usable = abs(result) < LARGEST
+    if not usable.all():
+        index = np.argwhere(~usable)[0].tolist()
+        where = f"Entry {index} of your result" if index else "Your result"
+        raise Failure("not-finite", f"{where} is {result[tuple(index)]:g}.")
+    return result

@@ -1,0 +1,33 @@
+"""Speed is CPU time, against a yardstick that is timed in the same run."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from grader.checks.trial import current
+from grader.errors import Failure
+from grader.worker.host import clock
+
+
+class TooSlow(Failure):
+    def __init__(self, seconds: float, allowed: float) -> None:
+        message = (
+            f"Your code took {1000 * seconds:.0f} ms of CPU time; the limit on this machine is "
+            f"{1000 * allowed:.0f} ms. Let NumPy handle a whole row, or all rows, in each call."
+        )
+        super().__init__("speed", message)
+        self.excess = seconds / allowed
+
+
+@contextmanager
+def as_fast_as(yardstick: Callable[[], object], times: float) -> Iterator[None]:
+    """Student code in the block may use `times` the CPU time that `yardstick()` does."""
+    trial = current.get()
+    assert trial, "as_fast_as belongs in a check"
+    start = clock()
+    yardstick()
+    allowed = times * (clock() - start)
+    start = trial.session.runner.cpu_seconds()
+    yield
+    used = trial.session.runner.cpu_seconds() - start
+    if used > allowed:
+        raise TooSlow(used, allowed)

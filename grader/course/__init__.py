@@ -1,0 +1,1 @@
+"""Assignments: where their folders are, and what assignment.toml says."""

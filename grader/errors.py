@@ -1,0 +1,33 @@
+"""The two kinds of bad news that are not bugs of ours."""
+
+
+class UsageError(Exception):
+    """Something that the instructor can mend. Shown as a message, without a traceback."""
+
+
+class Failure(Exception):
+    """Something that is wrong with the submission. The message is for the student.
+
+    Failures of one `kind` in one task are taken to have one cause.
+    """
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+class Raised(Failure):
+    """Student code raised an exception."""
+
+    def __init__(self, kind: str, message: str, line: int, unset: list[str]) -> None:
+        super().__init__(kind, message)
+        self.line = line  # how far the called function got
+        self.unset = unset  # attributes of self that it uses, but that hold nothing
+
+
+class Stopped(Failure):
+    """The worker crashed or hit a limit. Trying again on other inputs would be costly."""
+
+
+class Blocked(Failure):
+    """No input could succeed: the file is missing, cannot be imported, or is still a stub."""

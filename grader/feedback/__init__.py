@@ -1,0 +1,1 @@
+"""From a failure to words: the diagnosis, and the input that reproduces it."""

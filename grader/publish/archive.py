@@ -1,0 +1,37 @@
+"""Sets of files, by path: read from a folder, and written to a folder or a zip."""
+
+import io
+import zipfile
+from pathlib import Path
+
+from grader.errors import UsageError
+from grader.files import write_atomically
+
+Files = dict[str, bytes]
+
+
+def read_tree(folder: Path, prefix: str = "") -> Files:
+    paths = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
+    return {
+        prefix + name.as_posix(): path.read_bytes()
+        for name, path in paths.items()
+        if not any(part.startswith(".") or part == "__pycache__" for part in name.parts)
+    }
+
+
+def write_zip(files: Files, out: Path, prefix: str = "") -> None:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            info = zipfile.ZipInfo(prefix + name, date_time=(2020, 1, 1, 0, 0, 0))
+            info.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(info, content, zipfile.ZIP_DEFLATED)
+    write_atomically(out, packed.getvalue())
+
+
+def write_tree(files: Files, out: Path) -> None:
+    for name in files:
+        if (out / name).exists():
+            raise UsageError(f"{out / name} exists already. Nothing was written.")
+    for name, content in files.items():
+        write_atomically(out / name, content)

@@ -1,0 +1,111 @@
+"""Runs student code in confined workers, which a warden process forks for us (Linux only)."""
+
+import json
+import os
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from grader.errors import UsageError
+from grader.sandbox.runner import POLL_SECONDS, Ending, SocketRunner
+from grader.worker import usage
+
+PACKAGE = Path(__file__).resolve().parent.parent
+LAUNCH = """
+import gc, sys
+gc.disable()
+sys.path[0] = sys.argv[1]
+import grader
+del sys.path[0]
+sys.path += sys.argv[2:]
+from grader.worker.warden import main
+main()
+"""
+PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+ENVIRONMENT = {
+    "LC_ALL": "C.UTF-8",
+    "PYTHONHASHSEED": "0",
+    "MPLBACKEND": "Agg",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "2",
+    # Reusing freed memory, not mapping it anew, keeps page faults out of the speed checks.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+}
+
+
+class Unconfined(UsageError):
+    """This machine cannot confine student code."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            f"Student code cannot be confined on this machine: {reason}. Grade inside the "
+            "container (docs/gradescope.md), or pass --trust for code that you would run yourself."
+        )
+
+
+class ConfinedRunner(SocketRunner):
+    def __init__(self, secrets: Iterable[Path], outputs: Iterable[Path], trust: bool) -> None:
+        """Workers must be unable to read the `secrets` or write the `outputs`."""
+        self.secrets = [str(path.resolve()) for path in secrets]
+        self.outputs = [str(path.resolve()) for path in outputs]
+        self.trust = trust
+        self.control, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+        libraries = [path for path in sys.path if path not in site.getsitepackages()]
+        libraries = [path for path in libraries if path.endswith("-packages")]
+        with far_end:
+            self.warden = subprocess.Popen(
+                [sys.executable, "-s", "-c", LAUNCH, str(PACKAGE.parent), *libraries],
+                stdin=far_end.fileno(),
+                stdout=subprocess.DEVNULL,
+                env=environment | ENVIRONMENT,
+                cwd="/",
+                start_new_session=True,  # survives Ctrl-C, and so can clean up
+            )
+
+    def start(self, memory_mb: int) -> None:
+        self.channel, far_end = socket.socketpair()
+        self.channel.settimeout(POLL_SECONDS)
+        self.crash_log = tempfile.TemporaryFile()  # noqa: SIM115
+        order = {"secrets": self.secrets, "outputs": self.outputs, "memory_mb": memory_mb}
+        with far_end:
+            descriptors = [far_end.fileno(), self.crash_log.fileno()]
+            self.pid: int = self._tell({**order, "temp": tempfile.gettempdir()}, descriptors)
+        breaches = self._receive(self._timer(60, time.monotonic() + 60))
+        if breaches and not self.trust:
+            self.stop()
+            raise Unconfined(f"it could {breaches[0]}")
+
+    def stop(self, trace: bool = False) -> Ending:
+        if not self.channel:
+            return Ending()
+        channel, self.channel = self.channel, None
+        with channel, self.crash_log:
+            status, exceeded = self._tell({"trace": trace}, [])
+            log = os.pread(self.crash_log.fileno(), 2**14, 0)
+        return Ending(status, exceeded, log.decode(errors="replace"))
+
+    def cpu_seconds(self) -> float:
+        return usage.cpu_seconds(self.pid)
+
+    _busy_seconds = cpu_seconds
+
+    def __exit__(self, *_: object) -> None:
+        self.control.close()  # the warden removes its worker, and exits
+        self.warden.wait()
+
+    def _tell(self, order: dict[str, Any], descriptors: list[int]) -> Any:
+        socket.send_fds(self.control, [json.dumps(order).encode()], descriptors)
+        reply = self.control.recv(2**12)
+        if not reply:
+            raise RuntimeError("the process that supervises student code has ended")
+        return json.loads(reply)

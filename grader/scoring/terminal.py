@@ -1,0 +1,60 @@
+"""Results as plain text, for `grader grade` and for the end of a student's pytest run."""
+
+import textwrap
+from collections.abc import Iterator
+
+from grader.course.settings import Settings
+from grader.scoring.results import Results, task_scores
+
+Line = tuple[str, str | None]  # text, and "red", "green", "yellow" or no colour
+
+
+def report(results: Results, settings: Settings) -> Iterator[Line]:
+    yield from feedback(results)
+    hand_in = results["tests"][-1]
+    yield f"\n{hand_in['name']}\n{textwrap.indent(hand_in['output'], '  ')}\n", None
+    yield from points_table(results, settings)
+
+
+def feedback(results: Results) -> Iterator[Line]:
+    """Each cause once. Other failed checks of its task are only named."""
+    for test in results["tests"]:
+        output, tag = test["output"], test["tags"][0]
+        if test["extra_data"].get("unwritten") or tag == "hand-in":
+            continue
+        if test["extra_data"].get("repeats"):
+            yield f"Also fails: {test['name']}", None
+        elif output or test["status"] == "failed":
+            yield "", None
+            passed = test["status"] == "passed"
+            yield f"{'NOTE' if passed else 'FAILED'} {test['name']}", "yellow" if passed else "red"
+            yield _wrapped(output) + "\n" * (not passed), None
+
+
+def points_table(results: Results, settings: Settings) -> Iterator[Line]:
+    width = max(map(len, settings.tasks))
+    for name, score in task_scores(results, settings).items():
+        tests = [test for test in results["tests"] if name in test["tags"]]
+        if not tests:
+            continue
+        failed = sum(test["status"] == "failed" for test in tests)
+        possible = sum(test["extra_data"].get("worth", test["max_score"]) for test in tests)
+        if tests[0]["extra_data"].get("unwritten"):
+            note, colour = "not written yet", None
+        elif failed:
+            note, colour = f"{failed} of {len(tests)} checks failed", "red"
+        else:
+            note, colour = "ok", "green"
+        note += " (extra credit)" if settings.tasks[name].extra_credit else ""
+        yield f"{name:<{width}}  {score:>6g} / {round(possible, 4):<6g} {note}", colour
+    possible = round(sum(test["max_score"] for test in results["tests"]), 4)
+    yield f"{'Score':<{width}}  {round(results['score'], 4):>6g} / {possible:g}", None
+
+
+def _wrapped(output: str) -> str:
+    """Prose is wrapped; indented lines are code, and stay as they are."""
+    lines = [
+        line if line.startswith(" ") or "[" in line else textwrap.fill(line, 96)
+        for line in output.split("\n")
+    ]
+    return "\n".join(lines)

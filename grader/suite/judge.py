@@ -1,0 +1,141 @@
+"""Gives one submission its verdicts, check by check, and charges each mistake once."""
+
+import time
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.course.settings import VISIBILITIES, Settings
+from grader.errors import Blocked, Failure, Stopped, UsageError
+from grader.feedback.explain import Explainer
+from grader.sandbox.session import Session, StandIn
+from grader.suite.attempt import Run, attempt, depends_on_input
+from grader.suite.check import Check, Outcome
+from grader.suite.library import Library
+
+Answers = Mapping[str, Callable[[list[Any]], Any]]  # correct versions of prerequisite tasks
+
+
+@dataclass
+class TaskState:
+    form: dict[str, Any] = field(default_factory=dict)  # fixed once the values check passes
+    values_wrong: bool = False
+    depends_on_input: bool = False
+    failed_unaided: bool = False
+    was_stopped: bool = False
+    aid_helps: bool = False
+    timeouts: int = 0
+    hopeless: Failure | None = None  # why the remaining checks are not run
+
+
+class Judge:
+    def __init__(
+        self,
+        settings: Settings,
+        checks: list[Check],
+        library: Library,
+        session: Session,
+        answers: Answers,
+        explain: bool = True,
+    ) -> None:
+        self.settings, self.library, self.session, self.answers = (
+            settings,
+            library,
+            session,
+            answers,
+        )
+        self.outcomes = {check: Outcome(check) for check in checks}
+        self.tasks: dict[str, TaskState] = defaultdict(TaskState)
+        self.explainer = Explainer(library, session, investigate=explain)
+        self.end = time.monotonic() + settings.limits.total_seconds
+        self.turns = list(dict.fromkeys((check.visibility, check.task) for check in checks))
+
+    def judge(self, check: Check) -> Outcome:
+        outcome = self.outcomes[check]
+        # Half of the time is held back, so that a slow task cannot starve the later ones.
+        later = len(self.turns) - 1 - self.turns.index((check.visibility, check.task))
+        reserve = self.settings.limits.total_seconds / (2 * len(self.turns))
+        self.session.deadline = self.end - later * reserve
+        self.session.forbidden = self.settings.tasks[check.task].forbidden
+        try:
+            self._decide(outcome, self.tasks[check.task])
+        except UsageError:
+            raise
+        except Exception:
+            outcome.status, outcome.traceback = "error", traceback.format_exc()
+            self.session.close()
+        return outcome
+
+    def _decide(self, outcome: Outcome, state: TaskState) -> None:
+        check = outcome.check
+        if state.hopeless:
+            return self.explainer.without_input(outcome, state.hopeless)
+        if check.after_values and state.values_wrong:
+            failure = Failure("after-values", "These points need the right values first.")
+            return self.explainer.without_input(outcome, failure)
+        broken = self._broken_prerequisites(check.task)
+        runs, aid = self._attempt_with_follow_through(check, state, broken)
+        with self.session.standing_in(aid):
+            failure = runs[0][-1].failure
+            if not failure and not (check.is_values or state.depends_on_input):
+                state.depends_on_input = depends_on_input(runs[0][:6])
+                if not state.depends_on_input:
+                    message = "Your answer is the same whatever the input, which earns no points."
+                    return self.explainer.without_input(outcome, Failure("constant", message))
+            if not failure:
+                if check.is_values and not state.values_wrong:
+                    state.form, state.depends_on_input = state.form | runs[0][0].form, True
+                return self.explainer.passed(outcome, runs[0], list(aid))
+            state.values_wrong |= check.is_values
+            self.explainer.failed(outcome, runs, broken, aided=bool(aid))
+        if isinstance(failure, Blocked) or (failure.kind == "timeout" and state.timeouts > 1):
+            state.hopeless = failure
+        if failure.kind == "forbidden":
+            self._forfeit(check, failure)
+        return None
+
+    def _attempt_with_follow_through(
+        self, check: Check, state: TaskState, broken: list[str]
+    ) -> tuple[list[Run], Mapping[str, StandIn]]:
+        """The deciding runs, and the stand-ins that were in place for them."""
+        aid = self._stand_ins(broken)
+        results = {}
+        for aided in ([True, False] if state.aid_helps else [False, True]) if aid else [False]:
+            self.session.timeouts = state.timeouts
+            with self.session.standing_in(aid if aided else {}):
+                forms, examples = check.forms(state.form), self.library.examples(check)
+                runs = results[aided] = attempt(check, self.session, forms, examples)
+            state.timeouts = self.session.timeouts
+            failure = runs[0][-1].failure
+            state.failed_unaided |= bool(failure) and not aided and not check.is_speed
+            state.was_stopped |= isinstance(failure, Stopped)
+            if not failure:
+                state.aid_helps, state.timeouts = aided, min(state.timeouts, 1)
+                return runs, aid if aided else {}
+        return results[bool(aid)], aid
+
+    def _broken_prerequisites(self, task: str) -> list[str]:
+        found: list[str] = []
+        for needed in self.settings.tasks[task].needs:
+            found += self._broken_prerequisites(needed)
+            found += [needed] if self.tasks[needed].failed_unaided else []
+        return list(dict.fromkeys(found))
+
+    def _stand_ins(self, broken: list[str]) -> dict[str, StandIn]:
+        stand_ins = {}
+        for name in broken:
+            task = self.settings.tasks[name]
+            if name in self.answers:
+                imitate = not self.tasks[name].was_stopped
+                stand_ins[name] = StandIn(task.file, task.method_of, imitate, self.answers[name])
+        return stand_ins
+
+    def _forfeit(self, offending: Check, failure: Failure) -> None:
+        """Take back the task's earlier points, except where that would reveal a hidden check."""
+        rank = VISIBILITIES.index
+        for check, outcome in self.outcomes.items():
+            revealing = rank(check.visibility) < rank(offending.visibility)
+            if check.task == offending.task and outcome.status == "passed" and not revealing:
+                self.explainer.without_input(outcome, failure)

@@ -1,0 +1,1 @@
+"""The untrusted side: processes that import and call student code."""
