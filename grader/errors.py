@@ -11,9 +11,10 @@ class Failure(Exception):
     Failures of one `kind` in one task are taken to have one cause.
     """
 
-    def __init__(self, kind: str, message: str) -> None:
+    def __init__(self, kind: str, message: str, mistake: str | None = None) -> None:
         super().__init__(message)
         self.kind = kind
+        self.mistake = mistake  # a label, where the message itself names the mistake
 
 
 class Raised(Failure):

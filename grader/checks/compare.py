@@ -54,7 +54,7 @@ def assert_close(
     atol: float = 1e-7,
     names: tuple[str, str] = ("yours", "expected"),
 ) -> None:
-    """Require `actual` to have the shape of `expected`, and values within atol + rtol·|expected|."""
+    """Require the shape of `expected`, and values within atol + rtol·|expected| of it."""
     comparison = Comparison(numbers(actual), np.asarray(expected, float), rtol, atol)
     if trial := current.get():
         trial.comparison = comparison

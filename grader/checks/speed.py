@@ -14,7 +14,7 @@ class TooSlow(Failure):
             f"Your code took {1000 * seconds:.0f} ms of CPU time; the limit on this machine is "
             f"{1000 * allowed:.0f} ms. Let NumPy handle a whole row, or all rows, in each call."
         )
-        super().__init__("speed", message)
+        super().__init__("speed", message, "too-slow")
         self.excess = seconds / allowed
 
 

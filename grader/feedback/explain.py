@@ -29,9 +29,7 @@ class Explainer:
         """For a failure that no particular input causes."""
         outcome.status = "unwritten" if failure.kind == "unwritten" else "failed"
         if not self._points_back(outcome, failure):
-            outcome.output = str(failure)
-            if found := recognise.from_failure(failure, []):
-                outcome.mistake = found.label
+            outcome.output, outcome.mistake = str(failure), failure.mistake
 
     def failed(self, outcome: Outcome, runs: list[Run], broken: list[str], aided: bool) -> None:
         check, trial = outcome.check, runs[0][-1]
@@ -55,8 +53,9 @@ class Explainer:
         parts = [f"Checked: {' '.join(check.description.split())}"]
         if broken:
             parts.append(_inherited(" and ".join(broken), aided))
+        assert trial.failure
+        outcome.mistake = diagnosis.label if diagnosis else trial.failure.mistake
         if diagnosis:
-            outcome.mistake = diagnosis.label
             parts.append(f"Likely mistake: {diagnosis.hint}")
         if lines := reproduction(trial):
             parts.append(f"It fails on this input, which you can paste into Python:\n\n{lines}")

@@ -39,12 +39,12 @@ class Investigation:
                 examples = self.library.examples(self.check)[:SAMPLES]
                 trials = [self._run(trial.form, example) for example in examples]
                 sampled.append((trial, trials))
+                if trial is best and trial.comparison and not depends_on_input(trials):
+                    return recognise.BY_KIND["constant"], best
                 if found := recognise.known_mistake(_comparisons(trials), known):
                     return found, trial
             if found := recognise.from_failure(best.failure, known):
                 return found, best
-            if not depends_on_input(sampled[0][1]):
-                return recognise.BY_KIND["constant"], best
             for trial, trials in sampled:
                 if found := recognise.general_mistake(_comparisons(trials)):
                     return found, trial
@@ -88,6 +88,9 @@ class Investigation:
 
     def _ignored_input(self, trials: list[Trial]) -> Diagnosis | None:
         """An input whose change moves the right answer, but never the student's."""
+        samples = _comparisons(trials).values()
+        if all(np.isin(sample.expected, (-1, 0, 1)).all() for sample in samples):
+            return None  # labels can stay the same by chance
         ignored = []
         for name, variations in self.library.variations(self.check).items():
             evidence = 0

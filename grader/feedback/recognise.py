@@ -28,12 +28,11 @@ BY_KIND = {
         "logarithm of a number that is too small, or a value that keeps growing.",
     ),
     "constant": Diagnosis("constant-answer", "Your answer does not depend on the input."),
-    "forbidden": Diagnosis("forbidden-helper", ""),
 }
 
 
 def from_failure(failure: Failure, known: list[KnownMistake]) -> Diagnosis | None:
-    if isinstance(failure, Raised):
+    if isinstance(failure, Raised) and not failure.mistake:
         for mistake in known:
             if mistake.unset in failure.unset and failure.kind.startswith(READING_ERRORS):
                 return Diagnosis(mistake.label, mistake.hint)
@@ -81,6 +80,8 @@ def _patterns(samples: Samples) -> Iterator[tuple[Diagnosis, Callable[[Compariso
         if np.array_equal(actual, actual.round(places)) and len(np.unique(actual)) > 2:
             hint = f"Your values are rounded to {places} decimal places. Return them unrounded."
             yield Diagnosis("rounded", hint), lambda s, n=places: s.expected.round(n)  # type: ignore[misc]
+    hint = "Your values are cut to whole numbers. Is your result an array of integers?"
+    yield Diagnosis("truncated", hint), lambda sample: np.trunc(sample.expected.round(9))
     factor, offset = actual @ expected / (expected @ expected), np.mean(actual - expected)
     if actual.any():
         hint = f"Your values are {factor:.6g} times the right ones: look for a constant factor."

@@ -1,4 +1,4 @@
-"""The students' kit: the template, the visible checks, and just enough of the grader to run them."""
+"""The students' kit: the template, the visible checks, and enough of the grader to run them."""
 
 import dataclasses
 import json

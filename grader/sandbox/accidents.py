@@ -12,13 +12,13 @@ from grader.worker.wire import CONNECTION_LOST
 Frame = tuple[str, int, str]  # path in the upload, line, function
 
 # A pattern for "Type: message", and what to do about it. The first match is used.
-ADVICE = [
+REMOVED = [
     (
         r"ndim > 0 to a scalar|only 0-dimensional arrays",
         "NumPy no longer treats an array of one entry as a number. Take the number out with "
         ".item(), as in: total[i] = value.item()",
     ),
-    (r"np\.mat`|'mat'", "np.mat was removed from NumPy. Use np.asmatrix, or a plain array and @."),
+    (r"name 'mat' ", "mat was removed from NumPy. Use np.asmatrix, or a plain array and @."),
     (r"asscalar", "np.asscalar(a) was removed from NumPy. Use a.item()."),
     (
         r"numpy' has no attribute '(float|int|bool|object|complex|str)'",
@@ -38,6 +38,8 @@ ADVICE = [
     (r"attribute 'iter(items|keys|values)'", r"iter\1() is Python 2. Use \1()."),
     (r"attribute 'has_key'", "d.has_key(k) is Python 2. Use: k in d"),
     (r"call to 'print'", "print x is Python 2. Use print(x)."),
+]
+ADVICE = [
     (r"^TabError", "Indent with spaces only: Python 3 does not allow a mix with tabs."),
     (r"codec can't decode|null bytes|Non-UTF-8", "Save the file as UTF-8."),
     (r"^EOFError|reading from stdin", "Your code waits for input(), but nobody can type here."),
@@ -69,12 +71,18 @@ def raised(
         return Stopped("timeout", too_long("its time limit") + quote(frames, files))
     summary = f"{name[:100]}: {text[:600]}".removesuffix(": ")
     message = f"Your code raised {summary}{quote(frames, files)}"
-    for pattern, advice in ADVICE:
-        if found := re.search(pattern, summary):
-            message += "\n" + found.expand(advice)
-            break
-    place = frames[-1][:2] if frames else ""
-    return Raised(f"{name[:100]} {place}", message, frames[0][1] if frames else 0, unset)
+    replacement = _advice(REMOVED, summary)
+    message += replacement or _advice(ADVICE, summary)
+    kind = f"{name[:100]} {frames[-1][:2] if frames else ''}"
+    failure = Raised(kind, message, frames[0][1] if frames else 0, unset)
+    if replacement or "was removed in" in text:  # NumPy names most replacements itself
+        failure.mistake = "removed-feature"
+    return failure
+
+
+def _advice(table: list[tuple[str, str]], summary: str) -> str:
+    matches = ((re.search(pattern, summary), advice) for pattern, advice in table)
+    return next(("\n" + found.expand(advice) for found, advice in matches if found), "")
 
 
 def stopped(reason: str, ending: Ending, limit: str, files: Mapping[str, bytes]) -> Stopped:
@@ -106,7 +114,7 @@ def is_frame(frame: Any, files: Mapping[str, bytes]) -> bool:
 
 def quote(frames: Sequence[Frame], files: Mapping[str, bytes]) -> str:
     text = ""
-    for path, line, function in dict.fromkeys(map(tuple, frames)):
+    for path, line, function in dict.fromkeys((*frame,) for frame in frames):
         inside = "" if function == "<module>" else f", in {function[:100]}"
         text += f"\n  {path}, line {line}{inside}"
         for source in files[path].splitlines()[max(line, 1) - 1 : line]:

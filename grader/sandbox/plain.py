@@ -32,7 +32,7 @@ class PlainRunner(SocketRunner):
         return Ending(self.process.exitcode, None, text)
 
     def cpu_seconds(self) -> float:
-        request = ("clock", (), [])
+        request: object = ("clock", (), [])
         return float(self.exchange(request, 10, time.monotonic() + 10, lambda *_: None)[1])
 
 

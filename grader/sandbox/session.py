@@ -52,7 +52,8 @@ class Session:
                 self.close()
                 if time.monotonic() > self.deadline:  # the file's other tasks have their own time
                     raise
-                self._blocked[file] = Blocked("import", f"{file} cannot be imported. {failure}")
+                message = f"{file} cannot be imported. {failure}"
+                self._blocked[file] = Blocked("import", message, failure.mistake)
                 raise self._blocked[file] from None
             self._module = (file, module)
         module = self._module[1]
@@ -127,7 +128,8 @@ class Session:
                 case ("forbidden", str(helper), frame) if accidents.is_frame(frame, files):
                     message = f"This task must be done without {' or '.join(self.forbidden)}, "
                     message += f"but your code calls {helper[:100]} from there:"
-                    raise Blocked("forbidden", message + accidents.quote([frame], files))
+                    message += accidents.quote([frame], files)
+                    raise Blocked("forbidden", message, "forbidden-helper")
             raise Interrupted("garbled")
         except Interrupted as interruption:
             reason = interruption.args[0]

@@ -35,7 +35,7 @@ class Check:
         self.after_values: bool = self.is_speed or notes.get("after_values", False)
         self.examples: int = notes.get("examples", 1)
         inputs = notes.get("inputs")
-        self.inputs = inputs[self.task] if isinstance(inputs, Mapping) else inputs
+        self.inputs: Any = inputs[self.task] if isinstance(inputs, Mapping) else inputs
         if self.inputs and "<" in getattr(self.inputs, "__qualname__", "<"):
             raise UsageError(f"{self.name}: give @given a function defined at the top of a file.")
         self.alternatives: dict[str, Any] = notes.get("alternatives", {})
@@ -97,7 +97,7 @@ def verify(checks: list[Check], settings: Settings) -> None:
         total = sum(check.weight for check in checks if check.task == name)
         if not math.isclose(total, task.points):
             raise UsageError(
-                f"The checks of {name} weigh {total:g}, but 'tasks.{name}.points' is {task.points:g}."
+                f"The checks weigh {total:g}, but 'tasks.{name}.points' is {task.points:g}."
             )
     names = [check.name for check in checks]
     for name in settings.visibility:

@@ -73,8 +73,8 @@ class Judge:
         if state.hopeless:
             return self.explainer.without_input(outcome, state.hopeless)
         if check.after_values and state.values_wrong:
-            failure = Failure("after-values", "These points need the right values first.")
-            return self.explainer.without_input(outcome, failure)
+            message = "These points need the right values first."
+            return self.explainer.without_input(outcome, Failure("after-values", message))
         broken = self._broken_prerequisites(check.task)
         runs, aid = self._attempt_with_follow_through(check, state, broken)
         with self.session.standing_in(aid):
@@ -83,7 +83,8 @@ class Judge:
                 state.depends_on_input = depends_on_input(runs[0][:6])
                 if not state.depends_on_input:
                     message = "Your answer is the same whatever the input, which earns no points."
-                    return self.explainer.without_input(outcome, Failure("constant", message))
+                    failure = Failure("constant", message, "constant-answer")
+                    return self.explainer.without_input(outcome, failure)
             if not failure:
                 if check.is_values and not state.values_wrong:
                     state.form, state.depends_on_input = state.form | runs[0][0].form, True

@@ -27,20 +27,18 @@ def stand_in(own: Any, is_method: bool, imitate: bool, ask: Callable[[list[Any]]
             samples[kind] = None
             with contextlib.suppress(Exception):
                 samples[kind] = own(*args)
-        for sample in (samples.get(kind), *inputs[:1]):
-            if isinstance(sample, np.ndarray) and _same_but_for_layout(sample, answer):
-                if (
-                    sample is inputs[0]
-                    and np.ndim(answer) > 1
-                    and not isinstance(sample, np.matrix)
-                ):
-                    break
-                laid_out = np.reshape(answer, sample.shape)
-                return np.asmatrix(laid_out) if isinstance(sample, np.matrix) else laid_out
-        return np.float64(answer) if np.ndim(answer) == 0 else answer
+        return _laid_out(np.asarray(answer), samples.get(kind), inputs[0] if inputs else None)
 
     return staticmethod(replacement) if static else replacement
 
 
-def _same_but_for_layout(sample: np.ndarray, answer: Any) -> bool:
-    return np.asarray(sample).squeeze().shape == np.squeeze(answer).shape
+def _laid_out(answer: np.ndarray, own_result: Any, first_input: Any) -> Any:
+    """A vector is made 1-D, a column or a matrix, like the student's result or else its input."""
+    for model in (own_result, first_input):
+        if isinstance(model, np.ndarray) and model.size == answer.size:
+            both_vectors = answer.ndim < 2 and model.size == max(model.shape, default=1)
+            flat_column = model is own_result and (*model.shape, 1) == answer.shape
+            if both_vectors or flat_column or model.shape == answer.shape:
+                shaped = answer.reshape(model.shape)
+                return np.asmatrix(shaped) if isinstance(model, np.matrix) else shaped
+    return answer[()]  # a NumPy scalar, if it has no dimensions

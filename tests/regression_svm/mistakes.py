@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 from strategies import LOGITS
-from test_logreg import CONSTRUCTOR_LAMBDA
+from test_logreg import CONSTRUCTOR_LAMBDA, DESCENT
 
 from grader.checks import mistake
 
@@ -73,7 +73,7 @@ def lambda_ignored(X, y, Xnew, degree):
 @mistake(
     FIT,
     "penalty-not-diagonal",
-    "Your predictions match a penalty matrix that is not diagonal: λ is added to other entries too.",
+    "Your predictions match a penalty matrix that is not diagonal: λ reaches other entries too.",
 )
 def penalty_not_diagonal(X, y, Xnew, degree, regLambda):
     full, spared = np.ones((degree + 1, degree + 1)), np.arange(degree + 1) > 0
@@ -103,6 +103,12 @@ def fit_intercept_penalised(X, y, Xnew, degree, regLambda):
 def lambda_scaled(X, y, Xnew, degree, regLambda):
     for factor, ddof in product((len(X), 1 / len(X), 2, 0.5, regLambda), (0, 1)):
         yield ridge(X, y, Xnew, degree, regLambda * factor, ddof)
+
+
+@mistake(FIT, "intercept-missing", "Your predictions lack the constant: add a column of ones.")
+def intercept_missing(X, y, Xnew, degree, regLambda):
+    for ddof in (0, 1):
+        yield ridge(X, y, Xnew, degree, regLambda, ddof) - y.mean()
 
 
 def curves(Xtrain, Ytrain, Xtest, Ytest, regLambda, degree, *, extra=1, mean=np.mean, rows=None):
@@ -181,6 +187,11 @@ def sigmoid_flipped(Z):
 @mistake(GRADIENT, "stored-theta", "You use self.theta, not the theta passed in.", unset="theta")
 def reads_theta():
     """These crash, since only fit sets self.theta."""
+
+
+@mistake("sigmoid", "brackets-missing", "Your values exceed 1: is the denominator in brackets?")
+def brackets_missing(Z):
+    return 1 + np.exp(-Z)
 
 
 def loss(theta, X, y, log=np.log):
@@ -311,6 +322,16 @@ def logistic_intercept_penalised(X, y, Xnew, regLambda):
     return labels_at_optimum(X, y, Xnew, np.full(3, regLambda))
 
 
+@mistake(LOGISTIC, "lambda-ignored", "Your boundary matches a fit with next to no penalty.")
+def logistic_lambda_ignored(X, y, Xnew):
+    A = np.column_stack([np.ones(len(X)), X])
+    for regLambda, divisor in product((0, 0.01), (1, len(y))):
+        theta = np.zeros(3)
+        for _ in range(DESCENT["maxNumIters"]):  # so weak a penalty does not converge in time
+            theta -= DESCENT["alpha"] / divisor * (slope(theta, A, y) + regLambda * spared(theta))
+        yield theta[0] + Xnew @ theta[1:] > 0
+
+
 @mistake(LOGISTIC, "threshold", "Your boundary is parallel to the right one: cut h at exactly 0.5.")
 def threshold():
     for cut in (0.3, 1, 2.5):
@@ -350,6 +371,16 @@ def constant_missing(x1):
 @mistake("mapFeature", "21-columns", "You return 21 columns, which reach only degree 5.")
 def degree_five(x1):
     return (len(x1), 21)
+
+
+@mistake(
+    "mapFeature",
+    "wrong-terms",
+    "You return 28 columns, but not the right terms. Each is a power of x₁ times a power of x₂, "
+    "the two powers add up to at most 6, and no term comes twice.",
+)
+def wrong_terms(x1):
+    return (len(x1), 28)
 
 
 # SVM kernels

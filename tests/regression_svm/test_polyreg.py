@@ -113,10 +113,10 @@ def test_learning_curve(student, Xtrain, Ytrain, Xtest, Ytest, model, **settings
     The rows below are errorTrain and errorTest; entries 0 and 1 are not checked.
     """
     expected = np.zeros((2, len(Xtrain)))
-    for i in range(2, len(Xtrain)):
-        X, y = Xtrain[: i + 1], Ytrain[: i + 1]
-        on_train, on_test = model(student, X, y, [X, Xtest], **settings)
-        expected[:, i] = np.mean((on_train - y) ** 2), np.mean((on_test - Ytest) ** 2)
+    for rows in range(3, len(Xtrain) + 1):
+        X, y = Xtrain[:rows], Ytrain[:rows]
+        pairs = zip(model(student, X, y, [X, Xtest], **settings), [y, Ytest], strict=True)
+        expected[:, rows - 1] = [np.average(np.square(np.subtract(*pair))) for pair in pairs]
     errors = learning_curve(student, Xtrain, Ytrain, Xtest, Ytest, **settings)
     # A prediction that is off by δ moves a squared error e² by 2eδ, which is below δ(1 + e²).
     assert_close(errors, expected, rtol=FIT_ERROR, atol=FIT_ERROR)

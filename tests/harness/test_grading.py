@@ -1,0 +1,158 @@
+"""Scores and feedback through the command line. The galleries cover many more answers."""
+
+import os
+import re
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from helpers import ROOT, copy_course, edited, feedback, grade, grader, points, solution, write
+
+from grader.audit.gallery import apply, read_gallery
+from grader.course.folders import find_assignment
+
+KERNELS, REGRESSION = solution("kernels"), solution("regression_svm")
+FLIPPED = edited(REGRESSION, "logreg.py", "np.negative(Z)", "Z")
+
+
+@pytest.mark.parametrize(
+    ("name", "best", "out_of"), [("kernels", 100, 100), ("regression_svm", 90, 80)]
+)
+def test_reference_and_template(tmp_path, name, best, out_of):
+    stubs = {file: (ROOT / "student_template" / name / file).read_text() for file in solution(name)}
+    full, empty = grade(write(tmp_path / "a", solution(name))), grade(write(tmp_path / "b", stubs))
+    assert (full["score"], empty["score"]) == (best, 0)
+    assert [test["name"] for test in full["tests"]] == [test["name"] for test in empty["tests"]]
+    assert sum(test["max_score"] for test in empty["tests"]) == out_of
+    assert {test["status"] for test in full["tests"]} == {"passed"}
+    for task, settings in find_assignment(None, name).settings.tasks.items():
+        tests = [test for test in full["tests"] if task in test["tags"]]
+        assert sum(t["score"] for t in tests if "values" in t["tags"]) >= 0.6 * settings.points
+        speed = sum(test["score"] for test in tests if "speed" in test["tags"])
+        assert speed == (settings.points / 10 if "kernel" in task.lower() else 0)
+
+
+def test_the_readme_shows_real_feedback():
+    printed = grader("grade", ROOT / "examples/partly_right").stdout
+    shown = re.search(r"```text\n(FAILED.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    assert shown in printed
+    assert "75 / 100" in printed
+
+
+def test_feedback_is_the_same_with_and_without_stored_answers(tmp_path):
+    upload = write(
+        tmp_path / "upload", edited(KERNELS, "sqexp_kernel.py", "axis=2)", "axis=2) * 3")
+    )
+    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache"), "CI": "true"}
+    first, second = (grade(upload, env=environment)["tests"] for _ in range(2))
+    (store,) = tmp_path.glob("cache/*/*")
+    store.write_bytes(store.read_bytes()[:999])
+    assert first == second == grade(upload, env=environment)["tests"] == grade(upload)["tests"]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "task", "wrong"),
+    [
+        ("logreg.py", "regLambda / 2", "regLambda", "computeCost", r"Yours: +(\S+)"),
+        (
+            "svmKernels.py",
+            "_gaussSigma**2",
+            "_gaussSigma",
+            "myGaussianKernel",
+            r"Yours: +\[\[([\d.]+)",
+        ),
+        ("polyreg.py", " / self.std", "", "PolynomialRegression", r"Yours: +\[([\d.]+)"),
+    ],
+)
+def test_the_failing_input_can_be_pasted(tmp_path, file, old, new, task, wrong):
+    upload = write(tmp_path / "upload", edited(REGRESSION, file, old, new))
+    text = feedback(grade(upload), task)
+    lines = textwrap.dedent(re.search(r"Python:\n\n(.*?)\n\n", text, re.S)[1])
+    printed = subprocess.check_output([sys.executable, "-c", lines], cwd=upload, text=True)
+    first = float(re.search(r"[\d.]+", printed)[0])
+    assert first == pytest.approx(float(re.search(wrong, text)[1]), rel=1e-3)
+    assert not re.search("hypothesis|pytest|grader|Traceback", text, re.I)
+
+
+def test_a_failure_that_small_inputs_miss_is_shrunk(tmp_path):
+    files = edited(
+        KERNELS, "linear_kernel.py", "@ x_train_NF.T", "@ x_train_NF.T + (x_QF.shape[1] > 3)"
+    )
+    text = feedback(grade(write(tmp_path / "upload", files)), "calc_linear_kernel")
+    assert re.search(r"X = np.array\(\[\[(-?\d\.\d(, )?){5}\]\]\)", text), text
+    assert "Likely mistake" not in text
+
+
+def test_follow_through_serves_every_accepted_layout(tmp_path):
+    assignment = find_assignment(None, "regression_svm")
+    for entry in read_gallery(assignment).right:
+        if entry.code.startswith("class LogisticRegression"):
+            files = apply(entry, REGRESSION, assignment.settings)
+            files["logreg.py"] += "\nright = LogisticRegression.sigmoid"
+            files["logreg.py"] += (
+                "\nLogisticRegression.sigmoid = lambda self, Z: 1 - right(self, Z)"
+            )
+            results = grade(write(tmp_path / entry.name, files))
+            assert results["score"] == 88, entry.name
+            assert "a correct sigmoid" in feedback(results, "computeCost")
+
+
+def test_a_second_mistake_behind_the_first_is_still_charged_and_named(tmp_path):
+    files = edited(FLIPPED, "logreg.py", "return gradient", "return gradient / len(y)")
+    results = grade(write(tmp_path / "upload", files))
+    assert (points(results, "computeGradient"), results["score"]) == (3, 82)
+    assert "Mend sigmoid first" in feedback(results, "computeGradient")
+    assert "mean over the n rows" in feedback(results, "computeGradient")
+
+
+@pytest.mark.parametrize("body", ["raise NotImplementedError", "while True: pass"])
+def test_follow_through_past_a_prerequisite_that_gives_nothing(tmp_path, body):
+    course = copy_course(tmp_path / "course", "regression_svm")
+    settings = course / "tests/regression_svm/assignment.toml"
+    settings.write_text(settings.read_text().replace("call_seconds = 8", "call_seconds = 1"))
+    files = edited(REGRESSION, "logreg.py", "return np.exp(-np.logaddexp(0, np.negative(Z)))", body)
+    assert grade(write(tmp_path / "upload", files), "--course", course)["score"] == 87
+
+
+def test_the_forbidden_line_is_quoted(tmp_path):
+    helper = "from scipy.spatial import distance\nmine = getattr(distance, 'cd' + 'ist')"
+    files = edited(
+        REGRESSION, "svmKernels.py", "np.sum(differences**2, axis=2)", "tools.mine(X1, X2) ** 2"
+    )
+    files["svmKernels.py"] += "import tools"
+    results = grade(write(tmp_path / "upload", {**files, "tools.py": helper}))
+    assert results["score"] == 80
+    assert "calls cdist" in feedback(results, "myGaussianKernel")
+    assert "squared_distances = tools.mine(X1, X2) ** 2" in feedback(results, "myGaussianKernel")
+
+
+def test_total_points_rescales(tmp_path):
+    course = copy_course(tmp_path / "course", "regression_svm")
+    settings = course / "tests/regression_svm/assignment.toml"
+    settings.write_text("total_points = 40\n" + settings.read_text())
+    results = grade(write(tmp_path / "upload", FLIPPED), "--course", course)
+    assert (results["score"], sum(test["max_score"] for test in results["tests"])) == (44, 40)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("points = 40", "pionts = 40", "unknown key 'tasks.calc_periodic_kernel.pionts'. Did you mean 'points'?"),
+        ("points = 40", 'points = "40"', "'tasks.calc_periodic_kernel.points' must be a number"),
+        ("points = 40", "points = 0", "'tasks.calc_periodic_kernel.points' must be above 0"),
+        ("points = 40", "points = 41", "weigh 40, but 'tasks.calc_periodic_kernel.points' is 41"),
+        ("points = 40", "points = 4,0", "points = 4,0"),
+        ("points = 40", 'points = 40\nneeds = ["calc_linear"]', "Did you mean 'calc_linear_kernel'?"),
+        ("title =", "# title =", "the key 'title' is missing"),
+        ("[hand_in]", '[visibility]\ntest_shap = "hidden"\n[hand_in]', "Did you mean 'test_shape'?"),
+        ("[hand_in]", '[visibility]\ntest_shape = "hiden"\n[hand_in]', "'visibility.test_shape' must be one of"),
+    ],
+)  # fmt: skip
+def test_a_slip_in_assignment_toml_is_named(tmp_path, old, new, message):
+    settings = copy_course(tmp_path, "kernels") / "tests/kernels/assignment.toml"
+    settings.write_text(settings.read_text().replace(old, new))
+    done = grader("grade", tmp_path / "reference/kernels", "--course", tmp_path, check=False)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
