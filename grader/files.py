@@ -6,16 +6,22 @@ from pathlib import Path
 
 def write_atomically(path: Path, content: bytes) -> None:
     """No reader ever sees half of the file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_char_device() or path.is_fifo():  # /dev/null must not be replaced
+    if is_stream(path):
         path.write_bytes(content)
         return
+    path = path.resolve() if path.is_symlink() else path
+    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
     try:
         partial.write_bytes(content)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def is_stream(path: Path) -> bool:
+    """Such as /dev/null, which can be written to but must not be replaced."""
+    return path.is_char_device() or path.is_fifo()
 
 
 def cache_folder() -> Path:

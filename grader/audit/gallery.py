@@ -57,7 +57,7 @@ def apply(entry: Entry, sources: dict[str, str], settings: Settings) -> dict[str
     for edit in entry.edit:
         if len(edit) != 2 or source.count(edit[0]) != 1:
             raise UsageError(f"gallery.toml, '{entry.name}': {edit[:1]} must occur once in {file}.")
-        source = source.replace(*edit)
+        source = source.replace(edit[0], edit[1])
     return {**sources, file: source}
 
 

@@ -56,8 +56,8 @@ def assert_close(
 ) -> None:
     """Require the shape of `expected`, and values within atol + rtol·|expected| of it."""
     comparison = Comparison(numbers(actual), np.asarray(expected, float), rtol, atol)
-    if trial := current.get():
-        trial.comparison = comparison
+    if (trial := current.get()) and comparison.actual.size <= 1000 + 10 * comparison.expected.size:
+        trial.comparison = comparison  # for the diagnosis, unless it is absurdly large
     actual = _finite(_shaped(comparison.actual, comparison.expected.shape))
     if not within(actual, comparison.expected, rtol, atol).all():
         raise Mismatch(comparison._replace(actual=actual), names)

@@ -23,11 +23,17 @@ def as_fast_as(yardstick: Callable[[], object], times: float) -> Iterator[None]:
     """Student code in the block may use `times` the CPU time that `yardstick()` does."""
     trial = current.get()
     assert trial, "as_fast_as belongs in a check"
-    start = clock()
-    yardstick()
-    allowed = times * (clock() - start)
+    allowed = times * _seconds(yardstick)
     start = trial.session.runner.cpu_seconds()
     yield
     used = trial.session.runner.cpu_seconds() - start
+    if allowed / 4 < used <= allowed:  # it may have passed only because the yardstick was disturbed
+        allowed = min(allowed, times * _seconds(yardstick))
     if used > allowed:
         raise TooSlow(used, allowed)
+
+
+def _seconds(function: Callable[[], object]) -> float:
+    start = clock()
+    function()
+    return clock() - start

@@ -59,7 +59,11 @@ class Explainer:
             parts.append(f"Likely mistake: {diagnosis.hint}")
         if lines := reproduction(trial):
             parts.append(f"It fails on this input, which you can paste into Python:\n\n{lines}")
-        outcome.output = "\n\n".join([*parts, str(trial.failure)])
+        parts.append(str(trial.failure))
+        removed = [run[-1].failure for run in runs if run[-1].failure and run[-1].failure.mistake]
+        if removed and not outcome.mistake:  # that may be the layout that the student wrote for
+            parts.append(f"With the inputs in another accepted layout: {removed[0]}")
+        outcome.output = "\n\n".join(parts)
         if check.is_values:
             self.wrong_values.setdefault(check.task, outcome)
         return None

@@ -9,7 +9,7 @@ from grader.checks.compare import within
 from grader.checks.trial import Comparison, Trial
 from grader.sandbox.proxy import Remote, Step
 
-MAX_PASTED_NUMBERS = 400
+MAX_PASTED_NUMBERS = 200
 MAX_STEPS = 6
 
 

@@ -31,12 +31,14 @@ addopts = --tb=no -rN --no-header --disable-warnings --assert=plain -p no:hypoth
 CONFTEST = '''\
 """Connects pytest to the checks. You need not change or hand in this file."""
 
+import os
 from pathlib import Path
-
-from grader.suite.local import LocalPlugin
 
 
 def pytest_configure(config):
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in grading; set before NumPy loads
+    from grader.suite.local import LocalPlugin
+
     config.pluginmanager.register(LocalPlugin.for_kit(Path(__file__).parent))
 '''
 PACK = f'''\

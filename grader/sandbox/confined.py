@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.errors import UsageError
+from grader.files import is_stream
 from grader.sandbox.runner import POLL_SECONDS, Ending, SocketRunner
 from grader.worker import usage
 
@@ -56,7 +57,7 @@ class ConfinedRunner(SocketRunner):
     def __init__(self, secrets: Iterable[Path], outputs: Iterable[Path], trust: bool) -> None:
         """Workers must be unable to read the `secrets` or write the `outputs`."""
         self.secrets = [str(path.resolve()) for path in secrets]
-        self.outputs = [str(path.resolve()) for path in outputs]
+        self.outputs = [str(path.resolve()) for path in outputs if not is_stream(path)]
         self.trust = trust
         self.control, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}

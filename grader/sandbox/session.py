@@ -19,7 +19,7 @@ AFTER_A_TIMEOUT = 0.2  # the share of the time limit that is left once it has be
 class StandIn(NamedTuple):
     file: str
     class_name: str | None
-    imitate: bool  # whether the student's own version is safe to call
+    layout: str  # of its results; see grader.worker.stand_in
     answer: Callable[[list[Any]], Any]
 
 
@@ -60,7 +60,7 @@ class Session:
         if self._installed != self._stand_ins:
             self._installed = self._stand_ins
             methods = [
-                (s.file, s.class_name, name, s.imitate) for name, s in self._installed.items()
+                (s.file, s.class_name, name, s.layout) for name, s in self._installed.items()
             ]
             self.request("replace", methods)
         return module

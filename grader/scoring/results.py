@@ -23,10 +23,11 @@ OUR_FAULT = (
 
 def printable(text: str, max_bytes: int) -> str:
     """Text without control characters, and within a size even after JSON has escaped it."""
-    text = UNPRINTABLE.sub("\ufffd", text[: max_bytes + 1])
+    text = UNPRINTABLE.sub("\ufffd", text)
     if len(json.dumps(text, ensure_ascii=False).encode()) <= max_bytes:
         return text
-    return text.encode()[: max_bytes // 2].decode(errors="ignore") + " […]"
+    whole, kept = text.encode(), max_bytes // 4  # the end usually says what went wrong
+    return (whole[:kept] + b" [...] " + whole[-kept:]).decode(errors="ignore")
 
 
 def provisional() -> Results:
@@ -43,7 +44,7 @@ def provisional() -> Results:
 def as_our_fault(results: Results, traceback: str) -> Results:
     """Students never see extra_data, so the traceback is for staff only."""
     extra = {**results["extra_data"], "incomplete": True}
-    extra["traceback"] = printable(traceback[-6000:], 8000)
+    extra["traceback"] = printable(traceback, 12_000)
     return {**results, "output": OUR_FAULT, "extra_data": extra}
 
 

@@ -1,5 +1,6 @@
 """Results as plain text, for `grader grade` and for the end of a student's pytest run."""
 
+import itertools
 import textwrap
 from collections.abc import Iterator
 
@@ -17,18 +18,17 @@ def report(results: Results, settings: Settings) -> Iterator[Line]:
 
 
 def feedback(results: Results) -> Iterator[Line]:
-    """Each cause once. Other failed checks of its task are only named."""
-    for test in results["tests"]:
-        output, tag = test["output"], test["tags"][0]
-        if test["extra_data"].get("unwritten") or tag == "hand-in":
-            continue
-        if test["extra_data"].get("repeats"):
-            yield f"Also fails: {test['name']}", None
-        elif output or test["status"] == "failed":
-            yield "", None
-            passed = test["status"] == "passed"
-            yield f"{'NOTE' if passed else 'FAILED'} {test['name']}", "yellow" if passed else "red"
-            yield _wrapped(output) + "\n" * (not passed), None
+    """Each cause once. Checks that only repeat it are counted."""
+    for task, group in itertools.groupby(results["tests"][:-1], lambda test: test["tags"][0]):
+        tests = [test for test in group if test["output"] and "unwritten" not in test["extra_data"]]
+        shown = [test for test in tests if "repeats" not in test["extra_data"]] or tests[:1]
+        for test in shown:
+            word, colour = ("NOTE", "yellow") if test["status"] == "passed" else ("FAILED", "red")
+            yield f"\n{word} {test['name']}", colour
+            yield _wrapped(test["output"]), None
+        if more := len(tests) - len(shown):
+            checks = f"{more} more checks of {task} fail" if more > 1 else "One more check fails"
+            yield f"\n{checks}, most likely for the same reason.", None
 
 
 def points_table(results: Results, settings: Settings) -> Iterator[Line]:

@@ -61,7 +61,7 @@ def _merit(run: Run) -> tuple[int, int, float]:
         error = abs(failure.comparison.actual - failure.comparison.expected).max()
         return len(run), 3, -float(error)
     if isinstance(failure, Raised):
-        return len(run), 0, failure.line
+        return len(run), 0, failure.line + (0.5 if failure.mistake else 0)
     return len(run), 1 if isinstance(failure, Stopped) else 2, 0
 
 

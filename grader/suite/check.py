@@ -14,8 +14,10 @@ from grader.checks.trial import Example, Trial
 from grader.course.schema import suggest
 from grader.course.settings import VISIBILITIES, Settings, Visibility
 from grader.errors import Failure, UsageError
-from grader.sandbox.proxy import student_module
+from grader.sandbox.proxy import Remote, student_module
 from grader.sandbox.session import Session
+
+DATA = "some plain data"
 
 
 class Check:
@@ -57,7 +59,7 @@ class Check:
             with np.errstate(all="ignore"):
                 self.function(student, **self.parameters, **form, **example)
         except Failure as failure:
-            trial.failure = failure.with_traceback(None)
+            trial.failure, failure.__context__ = failure.with_traceback(None), None
         except AssertionError as error:
             trial.failure = Failure("assertion", str(error) or "The result is not as required.")
         except (TypeError, AttributeError) as error:
@@ -67,6 +69,8 @@ class Check:
             trial.failure = Failure("undefined", message)
         finally:
             trials.current.reset(token)
+            for step in trial.steps:  # trials are kept, and huge results must not be
+                step.result = step.result if isinstance(step.result, Remote | None) else DATA
         return trial
 
 

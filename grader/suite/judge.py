@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.course.settings import VISIBILITIES, Settings
-from grader.errors import Blocked, Failure, Stopped, UsageError
+from grader.errors import Blocked, Failure, Raised, Stopped, UsageError
 from grader.feedback.explain import Explainer
 from grader.sandbox.session import Session, StandIn
 from grader.suite.attempt import Run, attempt, depends_on_input
@@ -16,6 +16,7 @@ from grader.suite.check import Check, Outcome
 from grader.suite.library import Library
 
 Answers = Mapping[str, Callable[[list[Any]], Any]]  # correct versions of prerequisite tasks
+Aid = Mapping[str, StandIn]
 
 
 @dataclass
@@ -25,7 +26,8 @@ class TaskState:
     depends_on_input: bool = False
     failed_unaided: bool = False
     was_stopped: bool = False
-    aid_helps: bool = False
+    gave_no_result: bool = False
+    helpful_aid: Aid = field(default_factory=dict)
     timeouts: int = 0
     hopeless: Failure | None = None  # why the remaining checks are not run
 
@@ -99,23 +101,29 @@ class Judge:
 
     def _attempt_with_follow_through(
         self, check: Check, state: TaskState, broken: list[str]
-    ) -> tuple[list[Run], Mapping[str, StandIn]]:
+    ) -> tuple[list[Run], Aid]:
         """The deciding runs, and the stand-ins that were in place for them."""
-        aid = self._stand_ins(broken)
-        results = {}
-        for aided in ([True, False] if state.aid_helps else [False, True]) if aid else [False]:
+        aids = self._aids(broken)
+        # The order changes no verdict, but spares a second wait for the same hang.
+        hung = any(self.tasks[name].was_stopped for name in broken)
+        order: list[Aid] = [*aids, {}] if hung else [{}, *aids]
+        tried = []
+        for aid in sorted(order, key=lambda aid: not aid or aid != state.helpful_aid):
             self.session.timeouts = state.timeouts
-            with self.session.standing_in(aid if aided else {}):
-                forms, examples = check.forms(state.form), self.library.examples(check)
-                runs = results[aided] = attempt(check, self.session, forms, examples)
+            with self.session.standing_in(aid):
+                runs = attempt(
+                    check, self.session, check.forms(state.form), self.library.examples(check)
+                )
             state.timeouts = self.session.timeouts
             failure = runs[0][-1].failure
-            state.failed_unaided |= bool(failure) and not aided and not check.is_speed
+            state.failed_unaided |= bool(failure) and not aid and not check.is_speed
             state.was_stopped |= isinstance(failure, Stopped)
+            state.gave_no_result |= isinstance(failure, Raised | Stopped | Blocked)
             if not failure:
-                state.aid_helps, state.timeouts = aided, min(state.timeouts, 1)
-                return runs, aid if aided else {}
-        return results[bool(aid)], aid
+                state.helpful_aid, state.timeouts = aid, min(state.timeouts, 1)
+                return runs, aid
+            tried.append((runs, aid))
+        return next((pair for pair in tried if pair[1]), tried[0])
 
     def _broken_prerequisites(self, task: str) -> list[str]:
         found: list[str] = []
@@ -124,14 +132,15 @@ class Judge:
             found += [needed] if self.tasks[needed].failed_unaided else []
         return list(dict.fromkeys(found))
 
-    def _stand_ins(self, broken: list[str]) -> dict[str, StandIn]:
-        stand_ins = {}
-        for name in broken:
-            task = self.settings.tasks[name]
-            if name in self.answers:
-                imitate = not self.tasks[name].was_stopped
-                stand_ins[name] = StandIn(task.file, task.method_of, imitate, self.answers[name])
-        return stand_ins
+    def _aids(self, broken: list[str]) -> list[Aid]:
+        """Stand-ins for the broken tasks: twice over where we must guess their results' layout."""
+        usual, plain = {}, {}
+        for name in filter(self.answers.__contains__, broken):
+            task, state = self.settings.tasks[name], self.tasks[name]
+            layout = "input" if state.was_stopped else "own"
+            usual[name] = StandIn(task.file, task.method_of, layout, self.answers[name])
+            plain[name] = usual[name]._replace(layout="plain" if state.gave_no_result else layout)
+        return [aid for aid in (usual, plain if plain != usual else {}) if aid]
 
     def _forfeit(self, offending: Check, failure: Failure) -> None:
         """Take back the task's earlier points, except where that would reveal a hidden check."""

@@ -93,7 +93,7 @@ class Suite(ChecksPlugin):
 def with_suite(assignment: Assignment, body: Callable[[Suite], Result]) -> Result:
     """Return `body(suite)`, called inside a pytest session. Use one assignment in a process."""
     suite = Suite(assignment, body)
-    sources = [*assignment.checks.glob("*.py"), assignment.checks / "assignment.toml"]
+    sources = [p for p in assignment.checks.rglob("*.*") if p.is_file() and p.suffix != ".pyc"]
     sources += [*(PACKAGE / "checks").glob("*.py"), PACKAGE / "suite" / "library.py"]
     suite.use_seed(
         assignment.settings.seed, cache_folder() / f"{assignment.name}-{digest(sources)}"

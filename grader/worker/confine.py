@@ -22,6 +22,8 @@ import landlock
 import pyseccomp
 from landlock import FSAccess
 
+from grader.worker.usage import own_threads
+
 libc = ctypes.CDLL(None, use_errno=True)
 
 MAX_THREADS = 64  # processes count as threads
@@ -73,10 +75,13 @@ class Jail:
         limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
         limit(resource.RLIMIT_NOFILE, 128)
         limit(resource.RLIMIT_CORE, 0)
+        # This limit counts all of a user's threads, so an ordinary user's others come on top.
+        limit(resource.RLIMIT_NPROC, MAX_THREADS if self.user else 2 * MAX_THREADS + own_threads())
         if self.has_landlock:
             self._restrict_files(scratch)
         if self.user:
-            self._change_user(self.user, scratch)
+            with contextlib.suppress(OSError):  # a container may have only one user; see breaches
+                self._change_user(self.user, scratch)
         _drop_capabilities()
         libc.prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG: die with the warden
         _filter_system_calls()
@@ -121,7 +126,6 @@ class Jail:
         reachable = all(place.stat().st_mode & stat.S_IXOTH for place in places)
         owner = user if reachable else 0
         os.setresuid(user, owner, owner)
-        limit(resource.RLIMIT_NPROC, MAX_THREADS)
 
 
 def limit(kind: int, value: int) -> None:

@@ -24,7 +24,7 @@ from grader.worker.watch import Watch
 from grader.worker.wire import Handle
 
 # Windows counts CPU time in steps of 16 ms, too coarse for the speed checks.
-clock = time.perf_counter if sys.platform == "win32" else time.process_time
+clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 class _Finder:
@@ -103,18 +103,18 @@ class Host:
         named = {name: self._local(value) for name, value in kwargs.items()}
         return self._objects[target.number](*map(self._local, args), **named)
 
-    def replace(self, methods: list[tuple[str, str | None, str, bool]]) -> None:
-        """Have these (file, class, name, imitate) answered from outside, and restore the rest."""
+    def replace(self, methods: list[tuple[str, str | None, str, str]]) -> None:
+        """Have these (file, class, name, layout) answered from outside, and restore the rest."""
         while self._replaced:
             setattr(*self._replaced.pop())
-        for file, class_name, name, imitate in methods:
+        for file, class_name, name, layout in methods:
             module = importlib.import_module(file.removesuffix(".py"))
             owner = getattr(module, class_name, None) if class_name else module
             if owner is not None:
                 own = inspect.getattr_static(owner, name, None)
                 self._replaced.append((owner, name, own))
                 ask = partial(self._ask_plainly, name)
-                setattr(owner, name, stand_in(own, bool(class_name), imitate, ask))
+                setattr(owner, name, stand_in(own, bool(class_name), layout, ask))
 
     def pages(self, pdf: bytes) -> int:
         import io

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 
-def stand_in(own: Any, is_method: bool, imitate: bool, ask: Callable[[list[Any]], Any]) -> Any:
+def stand_in(own: Any, is_method: bool, layout: str, ask: Callable[[list[Any]], Any]) -> Any:
     """Return a replacement for `own` whose results have the layout that its callers expect.
 
-    With `imitate`, the layout is learnt by calling `own` once for each kind of input.
+    The layout is "own" (learnt by calling `own` once for each kind of input), "input" (that of
+    the first argument) or "plain" (that of the reference).
     """
     static = isinstance(own, staticmethod)
     own = own.__func__ if static else own
@@ -23,11 +24,12 @@ def stand_in(own: Any, is_method: bool, imitate: bool, ask: Callable[[list[Any]]
         inputs = list(args[is_method and not static :])
         answer = ask(inputs)
         kind = tuple((type(item), np.shape(item)) for item in inputs)
-        if imitate and kind not in samples:
+        if layout == "own" and kind not in samples:
             samples[kind] = None
             with contextlib.suppress(Exception):
                 samples[kind] = own(*args)
-        return _laid_out(np.asarray(answer), samples.get(kind), inputs[0] if inputs else None)
+        first_input = inputs[0] if inputs and layout != "plain" else None
+        return _laid_out(np.asarray(answer), samples.get(kind), first_input)
 
     return staticmethod(replacement) if static else replacement
 

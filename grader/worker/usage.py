@@ -19,6 +19,16 @@ def members(group: int) -> list[int]:
     return found
 
 
+def own_threads() -> int:
+    """How many threads this user is running."""
+    count = 0
+    for tasks in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            status = (tasks / "task").stat()
+            count += status.st_nlink - 2 if status.st_uid == os.getuid() else 0
+    return count
+
+
 def cpu_seconds(group: int) -> float:
     total = 0.0
     for pid in members(group):

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.worker.wire import Handle
+from grader.worker.wire import MAX_NUMBERS, Handle
 
-MAX_NUMBERS = 4_000_000
 MAX_ITEMS = 10_000  # in lists, tuples and dicts, and characters of text
 MAX_DEPTH = 10
 LONG_LIST = 64  # longer lists of numbers travel as arrays

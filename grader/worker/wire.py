@@ -10,7 +10,7 @@ import numpy as np
 
 SIZES = struct.Struct("<II")
 MAX_JSON_BYTES = 2**20
-MAX_ARRAY_BYTES = 32 * 2**20
+MAX_NUMBERS = 4_000_000
 CONNECTION_LOST = 213  # a worker's exit status, which student code is unlikely to choose
 DTYPES = {"f": np.dtype("<f8"), "i": np.dtype("<i8"), "b": np.dtype("?")}
 
@@ -53,16 +53,17 @@ def encode(value: Any) -> bytes:
 def message_size(start: bytes | bytearray) -> int:
     """The length of the message that begins with these bytes, if it is within the caps."""
     text_size, array_size = SIZES.unpack_from(start)
-    if text_size > MAX_JSON_BYTES or array_size > MAX_ARRAY_BYTES:
+    if text_size > MAX_JSON_BYTES or array_size > 8 * MAX_NUMBERS:
         raise Garbled("the message is too large")
     return int(SIZES.size + text_size + array_size)
 
 
 def decode(message: bytes | bytearray) -> Any:
     """Return the value, or raise Garbled. Arrays share the message's memory."""
+    offset, numbers_left = SIZES.size, MAX_NUMBERS
 
     def untagged(item: dict[str, Any]) -> Any:
-        nonlocal offset
+        nonlocal offset, numbers_left
         ((tag, parts),) = item.items()
         if tag == "tuple":
             return tuple(parts)
@@ -71,14 +72,16 @@ def decode(message: bytes | bytearray) -> Any:
         if tag == "handle":
             number, description = parts
             return Handle(int(number), str(description)[:200])
-        if len(parts) > 32 or not all(type(n) is int and 0 <= n <= MAX_ARRAY_BYTES for n in parts):
+        if len(parts) > 32 or not all(type(n) is int and 0 <= n <= MAX_NUMBERS for n in parts):
             raise ValueError("not a shape")
         array = np.frombuffer(message, DTYPES[tag], math.prod(parts), offset)
-        offset += array.nbytes
+        offset, numbers_left = offset + array.nbytes, numbers_left - array.size
+        if numbers_left < 0:  # booleans are small here, but not once a check makes them floats
+            raise ValueError("too many numbers")
         return array.reshape(parts)
 
     try:
-        offset = SIZES.size + SIZES.unpack_from(message)[0]
+        offset += SIZES.unpack_from(message)[0]
         return json.loads(message[SIZES.size : offset].decode(), object_hook=untagged)
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError, struct.error) as error:
         raise Garbled(str(error)) from None

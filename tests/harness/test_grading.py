@@ -98,6 +98,14 @@ def test_follow_through_serves_every_accepted_layout(tmp_path):
             assert "a correct sigmoid" in feedback(results, "computeCost")
 
 
+def test_follow_through_guesses_the_layout_of_a_method_that_crashes(tmp_path):
+    files = edited(REGRESSION, "logreg.py", "return gradient", "return np.asscalar(gradient)")
+    files = edited(files, "logreg.py", "size=A.shape[1])", "size=(A.shape[1], 1))")
+    files = edited(files, "logreg.py", "theta - step", "theta - step[:, np.newaxis]")
+    results = grade(write(tmp_path / "upload", files))
+    assert (points(results, "computeGradient"), results["score"]) == (0, 81)
+
+
 def test_a_second_mistake_behind_the_first_is_still_charged_and_named(tmp_path):
     files = edited(FLIPPED, "logreg.py", "return gradient", "return gradient / len(y)")
     results = grade(write(tmp_path / "upload", files))
@@ -110,7 +118,7 @@ def test_a_second_mistake_behind_the_first_is_still_charged_and_named(tmp_path):
 def test_follow_through_past_a_prerequisite_that_gives_nothing(tmp_path, body):
     course = copy_course(tmp_path / "course", "regression_svm")
     settings = course / "tests/regression_svm/assignment.toml"
-    settings.write_text(settings.read_text().replace("call_seconds = 8", "call_seconds = 1"))
+    settings.write_text(settings.read_text().replace("call_seconds = 10", "call_seconds = 1"))
     files = edited(REGRESSION, "logreg.py", "return np.exp(-np.logaddexp(0, np.negative(Z)))", body)
     assert grade(write(tmp_path / "upload", files), "--course", course)["score"] == 87
 

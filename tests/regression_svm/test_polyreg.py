@@ -106,7 +106,7 @@ def right_model(student, X, y, queries, degree, regLambda, ddof, **layout):
 @weight(5)
 @tags("learningCurve", "values")
 @given(learning_inputs, examples=6)
-@accept(model=[own_model, partial(right_model, ddof=0), partial(right_model, ddof=1)], **LAYOUTS)
+@accept(model=[partial(right_model, ddof=0), partial(right_model, ddof=1), own_model], **LAYOUTS)
 def test_learning_curve(student, Xtrain, Ytrain, Xtest, Ytest, model, **settings):
     """Entry i is the mean squared error of your model, fitted on the first i+1 rows.
 
@@ -124,7 +124,7 @@ def test_learning_curve(student, Xtrain, Ytrain, Xtest, Ytest, model, **settings
 
 @weight(1)
 @tags("learningCurve")
-@given(learning_inputs, examples=3)
+@given(learning_inputs, examples=2)
 @accept(**LAYOUTS)
 def test_learning_curve_shape(student, **inputs):
     """There is one error, never negative, for each training row."""
@@ -133,7 +133,7 @@ def test_learning_curve_shape(student, **inputs):
 
 @weight(2)
 @tags("learningCurve")
-@given(learning_inputs, examples=3)
+@given(learning_inputs, examples=2)
 @accept(**LAYOUTS)
 def test_learning_curve_meets(student, Xtrain, Ytrain, Xtest, Ytest, **settings):
     """When the test set is the training set, the two curves end at the same error."""

@@ -89,6 +89,7 @@ def test_speed(student, task, setting, X1, X2, rows):
     def row_loop():  # does as much work as a kernel, without being one
         return [np.tanh(np.abs(X2 - v).sum(axis=1)) for v in X1]
 
-    with as_fast_as(row_loop, times=10):
+    # Watching for forbidden helpers slows each call that the Gaussian kernel makes.
+    with as_fast_as(row_loop, times=6 if task == POLYNOMIAL else 18):
         K = kernel(student, task, setting, X1, X2)
     assert_close(matrix(K, (len(X1), len(X2)))[rows], ORACLE[task](X1[rows], X2, setting))
