@@ -35,8 +35,10 @@ def ridge_path(
     """
     means_M = features_NM.mean(axis=0)
     C = features_NM - means_M
+    gram = C.T @ C
     # Cholesky with pivoting, which stops where only rounding error is left.
-    factor, pivots, rank, _ = lapack.dpstrf((C.T @ C).T, lower=True, overwrite_a=True)
+    noise = 30 * np.finfo(float).eps * gram.diagonal().max()
+    factor, pivots, rank, _ = lapack.dpstrf(gram.T, tol=noise, lower=True, overwrite_a=True)
     L, order = np.tril(factor[:, :rank]), pivots - 1
     c = solve_triangular(L[:rank], ((y_N - y_N.mean()) @ C)[order[:rank]], lower=True)
     values, vectors = eigh(L.T @ L, driver="evd")

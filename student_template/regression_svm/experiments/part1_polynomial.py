@@ -12,7 +12,7 @@ from grader.experiments.lab import Lab, experiment
 from grader.experiments.plots import BLUE, ORANGE, legend_below
 
 CURVES = [(1, 0.0), (4, 0.0), (8, 0.0), (8, 0.1), (8, 1.0), (8, 100.0)]  # degree and λ
-TINY_LAMBDA = 1e-8
+TINY_LAMBDA = 1e-12
 LOWEST_ERROR, HIGHEST_ERROR = 1e-4, 1e4  # the ends of the log axis
 
 # X and y may be 1-D or columns. This small problem shows which the code was written for.

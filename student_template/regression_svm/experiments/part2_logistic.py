@@ -86,9 +86,9 @@ def descent_form(lab: Lab) -> dict[str, object]:
     random = np.random.RandomState(0)
     X, queries = random.normal(0.3, 1, (40, 2)), random.uniform(-3, 3, (400, 2))
     y = (X @ [1, -0.6] + random.normal(0, 0.7, 40) > 1).astype(float)
-    right = LogisticRegression(C=1 / 3, tol=1e-8).fit(X, y).predict(queries)
+    right = LogisticRegression(tol=1e-8).fit(X, y).predict(queries)  # its default is λ = 1
 
     def error(**form: object) -> float:
-        return np.mean(labels(lab, X, y, queries, regLambda=3.0, steps=60, **form) != right)
+        return np.mean(labels(lab, X, y, queries, regLambda=1.0, steps=100, **form) != right)
 
     return lab.form(error, y_as=[column, flat], averages=[False, True])
