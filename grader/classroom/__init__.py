@@ -1,0 +1,1 @@
+"""A whole class: export -> submissions -> grading processes -> records -> CSV and pages."""

@@ -1,0 +1,46 @@
+"""grades.csv, in the form that Excel opens properly."""
+
+import csv
+import io
+import re
+
+from grader.classroom.rows import Row
+from grader.course.settings import Settings
+from grader.scoring.results import printable
+
+# Where the list separator is a semicolon, Excel starts a new cell after each one.
+FORMULA_START = re.compile(r'(^|;)(?=[\s"]*[=+\-@])')
+Cell = str | float | None
+
+
+def grades_csv(rows: list[Row], settings: Settings) -> bytes:
+    text = io.StringIO()
+    tables = [_cells(row, settings) for row in rows]
+    writer = csv.writer(text)
+    writer.writerow(map(_shown, tables[0]))
+    writer.writerows(map(_shown, table.values()) for table in tables)
+    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
+
+
+def _cells(row: Row, settings: Settings) -> dict[str, Cell]:
+    student, details = row.student, row.submission.details
+    first: dict[str, Cell] = {"name": student.name, "id": student.id, "email": student.email}
+    first |= {"score": row.score, "status": row.status}
+    last: dict[str, Cell] = {}
+    if details:
+        time = details.time
+        last["submitted_at"] = time.isoformat(" ", "seconds") if time else details.created_at
+        last |= {"gradescope_score": details.score, "differs": "yes" if row.differs else ""}
+    last |= {"submission": row.submission.name, "feedback": f"feedback/{row.page}"}
+    last["notes"] = row.notes
+    tasks = {
+        f"{task} (task)" if task in first or task in last else task: row.tasks.get(task)
+        for task in settings.tasks
+    }
+    return first | tasks | last
+
+
+def _shown(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return FORMULA_START.sub(r"\1'", " ".join(printable(cell, 4000).split()))
+    return "" if cell is None else f"{cell:.10g}"
