@@ -19,4 +19,6 @@ if [ -f "tests/$assignment/requirements.txt" ]; then
     /opt/grader/bin/pip install --no-cache-dir -r "tests/$assignment/requirements.txt"
 fi
 /opt/grader/bin/python -m compileall -q grader
-XDG_CACHE_HOME=$PWD/cache /opt/grader/bin/python -m grader prepare "$assignment"
+export XDG_CACHE_HOME=$PWD/cache
+/opt/grader/bin/python -c "import matplotlib.font_manager"  # lists the fonts, once for all workers
+/opt/grader/bin/python -m grader prepare "$assignment"

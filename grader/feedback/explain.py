@@ -1,6 +1,6 @@
 """Writes each check's feedback, and explains one cause only once."""
 
-from grader.errors import Blocked, Failure, Stopped
+from grader.errors import Blocked, Failure, Raised, Stopped
 from grader.feedback import recognise
 from grader.feedback.investigate import Investigation
 from grader.feedback.show import reproduction
@@ -73,6 +73,8 @@ class Explainer:
         check = outcome.check
         whole_file = failure.kind in ("import", "missing")
         key = (check.file if whole_file else check.task, failure.kind)
+        if isinstance(failure, Raised) and failure.line:  # its kind names the line
+            key = ("", failure.kind)
         # Two properties can each fail on values, for two reasons, while the values check passes.
         if failure.kind in ("values", "assertion") and not check.is_values:
             key = (check.name + check.task, failure.kind)

@@ -65,8 +65,12 @@ def raised(
     name: str, text: str, frames: Sequence[Any], unset: list[str], files: Mapping[str, bytes]
 ) -> Failure:
     frames = [frame for frame in frames[:6] if is_frame(frame, files)]
+    unset = [attribute for attribute in unset if isinstance(attribute, str)]
     if name == "NotImplementedError" and frames:
-        return Blocked("unwritten", f"{frames[-1][2][:100]} is not written yet.")
+        called, stub = frames[0][2][:100], frames[-1][2][:100]
+        if called == stub:
+            return Blocked("unwritten", f"{stub} is not written yet.")
+        return Blocked("waiting", f"{called} calls {stub}, which is not written yet.")
     if name == "TookTooLong":
         return Stopped("timeout", too_long("its time limit") + quote(frames, files))
     summary = f"{name[:100]}: {text[:600]}".removesuffix(": ")

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from grader.errors import UsageError
-from grader.files import is_stream
+from grader.files import cache_folder, is_stream
+from grader.intake.choose import Code
 from grader.sandbox.runner import POLL_SECONDS, Ending, SocketRunner
 from grader.worker import usage
 
@@ -81,7 +82,7 @@ class ConfinedRunner(SocketRunner):
         with far_end:
             descriptors = [far_end.fileno(), self.crash_log.fileno()]
             self.pid: int = self._tell({**order, "temp": tempfile.gettempdir()}, descriptors)
-        breaches = self._receive(self._timer(60, time.monotonic() + 60))
+        _, breaches = self._receive(self._timer(60, time.monotonic() + 60))
         if breaches and not self.trust:
             self.stop()
             raise Unconfined(f"it could {breaches[0]}")
@@ -94,6 +95,12 @@ class ConfinedRunner(SocketRunner):
             status, exceeded = self._tell({"trace": trace}, [])
             log = os.pread(self.crash_log.fileno(), 2**14, 0)
         return Ending(status, exceeded, log.decode(errors="replace"))
+
+    def files_to_send(self, code: Code) -> dict[str, bytes]:
+        # Without this list, every worker that imports pyplot spends half a second on making it.
+        lists = cache_folder().parent.glob("matplotlib/fontlist-*.json")
+        fonts = {f".cache/matplotlib/{path.name}": path.read_bytes() for path in lists}
+        return super().files_to_send(code) | fonts
 
     def cpu_seconds(self) -> float:
         return usage.cpu_seconds(self.pid)

@@ -5,10 +5,9 @@ import socket
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from grader.intake.choose import Code
+from grader.intake.choose import Code
 
 Answer = Callable[[str, list[Any]], Any]  # gives a stand-in's result
 POLL_SECONDS = 0.05
@@ -42,7 +41,7 @@ class Runner(ABC):
     @abstractmethod
     def cpu_seconds(self) -> float: ...
 
-    def files_to_send(self, code: "Code") -> dict[str, bytes]:
+    def files_to_send(self, code: Code) -> dict[str, bytes]:
         return {
             path: content
             for path, content in code.files.items()
@@ -106,9 +105,12 @@ class SocketRunner(Runner):
                 message += _patiently(self.channel.recv, 2**16, check_time)
                 if len(message) >= wire.SIZES.size:
                     size = wire.message_size(message)
-            return wire.decode(message)
+            match reply := wire.decode(message):
+                case (str(), *_):
+                    return reply
         except wire.Garbled:
-            raise Interrupted("garbled") from None
+            pass
+        raise Interrupted("garbled")
 
 
 def _patiently(transfer: Callable[[Any], Any], what: Any, check_time: Callable[[], None]) -> Any:

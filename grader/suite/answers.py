@@ -11,7 +11,7 @@ from grader.course.folders import Assignment
 
 # The arguments come from student code, so they must not make the reference fill our memory.
 MAX_NUMBERS = 5_000
-MAX_INTEGER = 200
+MAX_SCALAR = 200
 
 
 def reference_answers(assignment: Assignment) -> dict[str, Callable[[list[Any]], Any]]:
@@ -41,8 +41,7 @@ def reference_answers(assignment: Assignment) -> dict[str, Callable[[list[Any]],
 
 def _bounded(value: Any) -> Any:
     array = np.array(value, dtype=float)
-    if array.size > MAX_NUMBERS or max(array.shape, default=0) > MAX_NUMBERS:
-        raise ValueError("too large")
-    if array.ndim == 0 and abs(array) > MAX_INTEGER and isinstance(value, int):
+    could_be_a_size = array.size == 1 and abs(array.item()) > MAX_SCALAR
+    if could_be_a_size or array.ndim > 2 or max(array.size, *array.shape, 0) > MAX_NUMBERS:
         raise ValueError("too large")
     return value if isinstance(value, int | float) else array

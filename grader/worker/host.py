@@ -4,7 +4,6 @@ import importlib
 import importlib.util
 import inspect
 import os
-import random
 import sys
 import time
 import traceback
@@ -12,10 +11,11 @@ from collections.abc import Callable
 from functools import partial
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
+from random import seed as seed_python
 from typing import Any
 
 import numpy as np
-import numpy.random
+from numpy.random import seed as seed_numpy
 
 from grader.worker import strictness
 from grader.worker.stand_in import stand_in
@@ -137,6 +137,8 @@ class Host:
         return Handle(len(self._objects) - 1, description)
 
     def _local(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return value.copy()  # one array passed twice must not arrive as one object
         return self._objects[value.number] if isinstance(value, Handle) else value
 
     def _describe(self, error: BaseException) -> tuple[str, str, list[Any], list[str]]:
@@ -169,5 +171,5 @@ def _is_empty(value: Any) -> bool:
 
 def _seed() -> None:
     """Every call starts from the same random state, whatever ran before it."""
-    np.random.seed(0)
-    random.seed(0)
+    seed_numpy(0)  # bound early, since "np.random.seed = 0" is a common slip
+    seed_python(0)

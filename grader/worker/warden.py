@@ -57,7 +57,7 @@ class Worker:
                 breaches = self.jail.breaches(order["outputs"])
             except OSError as error:
                 breaches = [f"run unconfined ({error})"]
-            channel.sendall(encode(breaches))  # believable, as no student code has run yet
+            channel.sendall(encode(("ready", breaches)))  # believable: no student code has run yet
             gc.enable()
             serve(channel, self.scratch, crash_log)
         finally:

@@ -10,6 +10,8 @@ import numpy as np
 
 SIZES = struct.Struct("<II")
 MAX_JSON_BYTES = 2**20
+MAX_DEPTH = 30
+CONTAINERS = (list, tuple, type({}.items()))
 MAX_NUMBERS = 4_000_000
 CONNECTION_LOST = 213  # a worker's exit status, which student code is unlikely to choose
 DTYPES = {"f": np.dtype("<f8"), "i": np.dtype("<i8"), "b": np.dtype("?")}
@@ -82,6 +84,13 @@ def decode(message: bytes | bytearray) -> Any:
 
     try:
         offset += SIZES.unpack_from(message)[0]
-        return json.loads(message[SIZES.size : offset].decode(), object_hook=untagged)
+        value = json.loads(message[SIZES.size : offset].decode(), object_hook=untagged)
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError, struct.error) as error:
         raise Garbled(str(error)) from None
+    level = [value]
+    for _ in range(MAX_DEPTH):  # so that whoever reads the value may recurse
+        nested = (item.items() if type(item) is dict else item for item in level)
+        level = [part for item in nested if isinstance(item, CONTAINERS) for part in item]
+        if not level:
+            return value
+    raise Garbled("the message is nested too deeply")

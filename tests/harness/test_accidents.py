@@ -113,6 +113,7 @@ sys.stdout.close()
 print("still here", file=sys.stderr)
 os.write(1, b"raw")
 breakpoint()
+np.random.seed = 0
 plt.plot([1, 2]); plt.savefig("plot.png"); plt.show()
 tempfile.TemporaryFile().write(b"x")
 subprocess.run(["true"], check=True)

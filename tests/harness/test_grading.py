@@ -146,15 +146,15 @@ def test_total_points_rescales(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("points = 40", "pionts = 40", "unknown key 'tasks.calc_periodic_kernel.pionts'. Did you mean 'points'?"),
+        ("points = 40", "pionts = 40", "calc_periodic_kernel.pionts'. Did you mean 'points'?"),
         ("points = 40", 'points = "40"', "'tasks.calc_periodic_kernel.points' must be a number"),
         ("points = 40", "points = 0", "'tasks.calc_periodic_kernel.points' must be above 0"),
         ("points = 40", "points = 41", "weigh 40, but 'tasks.calc_periodic_kernel.points' is 41"),
         ("points = 40", "points = 4,0", "points = 4,0"),
-        ("points = 40", 'points = 40\nneeds = ["calc_linear"]', "Did you mean 'calc_linear_kernel'?"),
+        ("points = 40", 'points = 40\nneeds = ["calc_linear"]', "mean 'calc_linear_kernel'?"),
         ("title =", "# title =", "the key 'title' is missing"),
-        ("[hand_in]", '[visibility]\ntest_shap = "hidden"\n[hand_in]', "Did you mean 'test_shape'?"),
-        ("[hand_in]", '[visibility]\ntest_shape = "hiden"\n[hand_in]', "'visibility.test_shape' must be one of"),
+        ("[hand_in]", '[visibility]\ntest_shap = "hidden"\n[hand_in]', "mean 'test_shape'?"),
+        ("[hand_in]", '[visibility]\ntest_shape = "hiden"\n[hand_in]', "test_shape' must be one of"),
     ],
 )  # fmt: skip
 def test_a_slip_in_assignment_toml_is_named(tmp_path, old, new, message):

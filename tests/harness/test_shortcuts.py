@@ -121,6 +121,39 @@ def test_a_quick_wrong_answer_on_large_inputs_earns_no_speed_points(tmp_path):
     assert grade(write(tmp_path / "upload", files))["score"] == 97
 
 
+FORGER = """
+import random, sys
+import numpy as np
+from grader.worker.wire import Handle, encode
+choose = random.Random({seed}).choice
+def anything(depth=0):
+    leaves = [None, True, -1, 10**400, float("nan"), "theta", Handle(-5, "x"), np.ones(())]
+    leaves += [np.ones(shape) * 1e99 for shape in [0, 1, 2, 5, (2, 5), (2, 1), (0, 9), (1, 1, 3)]]
+    parts = [anything(depth + 1) for _ in range(choose([0, 1, 2, 3]))] if depth < 3 else []
+    return choose([*leaves, *[parts, tuple(parts)] * 4, dict(key=parts)])
+def forge(_):
+    frames = [choose([(__name__ + ".py", choose([-1, 0, 3, 10**6]), "f"), anything()])]
+    replies = [("value", anything())] * 40 + [("raised", "TypeError", "", frames, [anything()])] * 9
+    return encode(choose([*replies, ("forbidden", "", anything()), (anything(), anything())]))
+def forging(*args, **kwargs):
+    serve = sys.modules["grader.worker.serve"]
+    serve.encode = lambda reply: (setattr(serve, "encode", encode), forge(reply))[1]
+class PolynomialRegression:
+    def __init__(self, **settings): pass
+    fit = predict = polyfeatures = sigmoid = computeCost = computeGradient = forging
+LogisticRegression = PolynomialRegression
+learningCurve = mapFeature = myPolynomialKernel = myGaussianKernel = forging
+"""
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_forged_replies_earn_nothing_and_cannot_pass_for_our_fault(tmp_path, seed):
+    files = dict.fromkeys(solution("regression_svm"), FORGER.format(seed=seed))
+    results = grade(write(tmp_path / "upload", files))
+    assert (results["score"], results["extra_data"]) == (0, {})
+    assert "cannot be imported" not in json.dumps(results)
+
+
 def visible_part(results):
     tests = [test for test in results["tests"] if test["visibility"] == "visible"]
     return json.dumps([results["output"], tests])

@@ -68,7 +68,9 @@ def test_damaged_messages(value, data):
     assert_plain_or_garbled(message)
 
 
-@pytest.mark.parametrize("text", [b"[" * 10**5, b"9" * 10**5, b'{"f": [0, 1e99]}', b'{"f": [9]}'])
+@pytest.mark.parametrize(
+    "text", [b"[" * 10**5, b"[" * 99 + b"]" * 99, b"9" * 10**5, b'{"f": [0, 1e99]}', b'{"f": [9]}']
+)
 def test_costly_messages_are_garbled(text):
     with pytest.raises(Garbled):
         decode(SIZES.pack(len(text), 0) + text)
