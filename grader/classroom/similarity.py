@@ -21,6 +21,7 @@ RUN = 20  # characters in a fingerprinted run, where a name counts as one
 FEW_RUNS, MOST = 30, 0.8
 # or if it shares this many, whatever else the two have written.
 MANY_RUNS = 250
+MAX_LINE = 250
 DOCSTRING = re.compile(r"""^[ \t]*[rRuU]?("{3}|'{3}).*?(?:\1|\Z)""", re.M | re.S)
 
 Fingerprints = NDArray[np.int64]
@@ -92,8 +93,12 @@ def marked_lines(source: str, shared: set[int]) -> list[tuple[str, bool]]:
 
 
 def _tidy(source: str) -> str:
-    """Many lines of blanks would stall the lexer, and it would drop empty lines at the top."""
-    return "\n".join(["#", *(line.rstrip() for line in source.splitlines())])
+    """Without the long lines and long blanks that would stall the lexer."""
+    lines = ["#"]  # it would drop empty lines at the top, which shifts every position
+    for line in source.splitlines():
+        line = re.sub(r"(?<=\S)\s{5,}", "  ", line)
+        lines += [line[at : at + MAX_LINE].rstrip() for at in range(0, len(line) or 1, MAX_LINE)]
+    return "\n".join(lines)
 
 
 def _reduced(tidy: str) -> tuple[str, NDArray[np.int64]]:
