@@ -11,9 +11,9 @@ from grader.course.settings import VISIBILITIES, Settings
 from grader.errors import Blocked, Failure, Raised, Stopped, UsageError
 from grader.feedback.explain import Explainer
 from grader.sandbox.session import Session, StandIn
-from grader.suite.attempt import Run, attempt, depends_on_input
-from grader.suite.check import Check, Outcome
-from grader.suite.library import Library
+from grader.trials.attempt import Run, attempt, depends_on_input
+from grader.trials.check import Check, Outcome
+from grader.trials.library import Library
 
 Answers = Mapping[str, Callable[[list[Any]], Any]]  # correct versions of prerequisite tasks
 Aid = Mapping[str, StandIn]

@@ -14,7 +14,7 @@ from grader.sandbox.inline import InlineRunner, own_session
 from grader.scoring import terminal
 from grader.scoring.results import from_outcomes
 from grader.suite.judge import Judge
-from grader.suite.library import Library
+from grader.trials.library import Library
 from grader.suite.plugin import ChecksPlugin
 
 PRINTED_LINES = 15

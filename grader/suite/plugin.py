@@ -8,7 +8,7 @@ import pytest
 
 from grader.course.settings import VISIBILITIES, Settings
 from grader.errors import UsageError
-from grader.suite.check import Check
+from grader.trials.check import Check
 from grader.suite.judge import Judge
 
 

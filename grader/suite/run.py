@@ -13,9 +13,9 @@ from grader.errors import UsageError
 from grader.files import cache_folder
 from grader.sandbox.session import Session
 from grader.suite.answers import reference_answers
-from grader.suite.check import Check, Outcome, verify
+from grader.trials.check import Check, Outcome, verify
 from grader.suite.judge import Judge
-from grader.suite.library import Library
+from grader.trials.library import Library
 from grader.suite.plugin import ChecksPlugin
 
 Result = TypeVar("Result")
@@ -94,7 +94,7 @@ def with_suite(assignment: Assignment, body: Callable[[Suite], Result]) -> Resul
     """Return `body(suite)`, called inside a pytest session. Use one assignment in a process."""
     suite = Suite(assignment, body)
     sources = [p for p in assignment.checks.rglob("*.*") if p.is_file() and p.suffix != ".pyc"]
-    sources += [*(PACKAGE / "checks").glob("*.py"), PACKAGE / "suite" / "library.py"]
+    sources += [*(PACKAGE / "checks").glob("*.py"), PACKAGE / "trials" / "library.py"]
     suite.use_seed(
         assignment.settings.seed, cache_folder() / f"{assignment.name}-{digest(sources)}"
     )

@@ -10,7 +10,7 @@ from grader.checks.trial import Example, Trial
 from grader.errors import Blocked, Failure, Raised, Stopped
 from grader.sandbox.proxy import Remote, Step
 from grader.sandbox.session import Session
-from grader.suite.check import Check
+from grader.trials.check import Check
 from grader.worker.wire import encode
 
 Run = list[Trial]  # one form's trials, up to the first that fails

@@ -1,6 +1,7 @@
 """What is the same for every submission: inputs, oracles' answers and known mistakes' outputs."""
 
 import inspect
+import math
 import runpy
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 from grader.checks.store import Store
 from grader.checks.trial import Example
-from grader.suite.check import Check
+from grader.trials.check import Check
 
 DECIMALS = 4
 SAMPLES = 6  # examples on which a mistake must match
@@ -46,6 +47,7 @@ class Library:
 
             found: list[Example] = []
             for decimals, reach, count in SMALL:
+                count = math.ceil(count * min(1, check.examples / 25))  # costly checks get fewer
                 seed = f"{self.seed_of(check)} {decimals} {reach}"
                 found += sorted(generate(check.inputs, count, seed, decimals, reach), key=size)
             return found

@@ -1,0 +1,1 @@
+"""Runs one check on its inputs, in each form that it accepts."""
