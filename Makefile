@@ -26,6 +26,7 @@ audit: $(VENV)/.dev
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python benchmarks/against_peer.py
+	$(BIN)/python benchmarks/case_study.py
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

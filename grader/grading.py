@@ -62,7 +62,7 @@ def grade(
             report.write(policy.with_ledger(results), output)
 
     def run(suite: "Suite") -> Results:
-        from grader.suite.check import Outcome
+        from grader.trials.check import Outcome
 
         pending = [Outcome(check) for check in suite.checks.values()]
         publish(report.from_outcomes(suite.settings, pending, {}, None))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from grader.checks.store import Store
 from grader.course.folders import assignments
-from grader.suite.library import Library
 from grader.suite.local import LocalPlugin
+from grader.trials.library import Library
 
 ASSIGNMENTS = assignments(Path(__file__).parent.parent).values()
 collect_ignore = [assignment.name for assignment in ASSIGNMENTS]  # unless named

@@ -13,8 +13,8 @@ from grader.grading import open_session
 from grader.intake.upload import Upload, read_upload
 from grader.sandbox.launch import open_runner
 from grader.sandbox.runner import Runner
-from grader.suite.check import Outcome
 from grader.suite.run import Suite, with_suite
+from grader.trials.check import Outcome
 
 
 class Finding(NamedTuple):

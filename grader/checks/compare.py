@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.checks.difference import difference
 from grader.checks.trial import Comparison, current
 from grader.errors import Failure
 
@@ -18,9 +19,8 @@ class Mismatch(Failure):
         self.comparison, self.names = comparison, names
 
     def __str__(self) -> str:
-        from grader.feedback.show import difference
-
-        return difference(self.comparison, self.names)
+        actual, expected, *_ = self.comparison
+        return difference(actual, expected, within(*self.comparison), self.names)
 
 
 def matrix(result: Any, shape: tuple[int | None, ...]) -> np.ndarray:

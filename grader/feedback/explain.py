@@ -5,9 +5,9 @@ from grader.feedback import recognise
 from grader.feedback.investigate import Investigation
 from grader.feedback.show import reproduction
 from grader.sandbox.session import Session
-from grader.suite.attempt import Run
-from grader.suite.check import Outcome
-from grader.suite.library import Library
+from grader.trials.attempt import Run
+from grader.trials.check import Outcome
+from grader.trials.library import Library
 
 
 class Explainer:

@@ -10,9 +10,9 @@ from grader.errors import Blocked, Stopped
 from grader.feedback import recognise
 from grader.feedback.recognise import Diagnosis
 from grader.sandbox.session import Session
-from grader.suite.attempt import Run, depends_on_input
-from grader.suite.check import Check
-from grader.suite.library import SAMPLES, Library, size
+from grader.trials.attempt import Run, depends_on_input
+from grader.trials.check import Check
+from grader.trials.library import SAMPLES, Library, size
 from grader.worker.wire import encode
 
 SECONDS = 6  # for each of the two questions

@@ -9,7 +9,7 @@ import numpy as np
 from grader.checks.compare import reshaped, within
 from grader.checks.trial import Comparison
 from grader.errors import Failure, Raised
-from grader.suite.library import KnownMistake
+from grader.trials.library import KnownMistake
 
 Samples = dict[int, Comparison]  # by the example's position
 ENOUGH = 2

@@ -1,42 +1,15 @@
-"""Arrays, differences and calls, as text that a student can read and paste."""
+"""What a check did, as lines that a student can paste into Python."""
 
 import textwrap
 from typing import Any
 
 import numpy as np
 
-from grader.checks.compare import within
-from grader.checks.trial import Comparison, Trial
+from grader.checks.trial import Trial
 from grader.sandbox.proxy import Remote, Step
 
 MAX_PASTED_NUMBERS = 200
 MAX_STEPS = 6
-
-
-def difference(comparison: Comparison, names: tuple[str, str]) -> str:
-    actual, expected, rtol, atol = comparison
-    index = tuple(np.argwhere(~within(actual, expected, rtol, atol))[0].tolist())
-    mine, right = actual[index], expected[index]
-    digits = next((n for n in range(4, 17) if f"{mine:.{n - 1}g}" != f"{right:.{n - 1}g}"), 17)
-    width = max(map(len, names)) + 2
-    lines = [
-        f"{name}:".ljust(width).capitalize()
-        + np.array2string(
-            array,
-            separator=", ",
-            prefix=" " * width,
-            max_line_width=100,
-            threshold=40,
-            formatter={"float_kind": lambda value: f"{value + 0:.{digits}g}"},
-        )
-        for name, array in [(names[1], expected), (names[0], actual)]
-    ]
-    if actual.size > 1:
-        lines.append(
-            f"First difference, at {list(index)}: "
-            f"{right + 0:.{digits}g} ({names[1]}), {mine + 0:.{digits}g} ({names[0]})"
-        )
-    return "\n".join(lines)
 
 
 def reproduction(trial: Trial) -> str:

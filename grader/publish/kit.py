@@ -11,7 +11,7 @@ from grader.errors import UsageError
 from grader.publish import prune
 from grader.publish.archive import Files, read_tree, write_tree, write_zip
 from grader.publish.rehearse import rehearse
-from grader.suite.check import Check
+from grader.trials.check import Check
 
 REQUIREMENTS = """\
 gradescope-utils>=0.5

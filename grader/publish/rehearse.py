@@ -8,8 +8,8 @@ from grader.grading import open_session
 from grader.intake.upload import read_upload
 from grader.sandbox.launch import open_runner
 from grader.sandbox.session import Session
-from grader.suite.check import Check
 from grader.suite.run import Suite, with_suite
+from grader.trials.check import Check
 
 
 def rehearse(assignment: Assignment, kit: tuple[str, Path] | None = None) -> list[Check]:
@@ -27,7 +27,7 @@ def rehearse(assignment: Assignment, kit: tuple[str, Path] | None = None) -> lis
                     f"The reference fails {outcome.check.name} on {outcome.check.task}:\n"
                     + (outcome.traceback or outcome.output)
                 )
-        session.deadline = float("inf")
+        session.deadline, session.forbidden = float("inf"), []
         for check in checks:
             _ask_everything(suite, session, check)
         suite.library.store.save()
@@ -40,13 +40,13 @@ def rehearse(assignment: Assignment, kit: tuple[str, Path] | None = None) -> lis
 def _ask_everything(suite: Suite, session: Session, check: Check) -> None:
     """Meet each input that a wrong submission could, so that the oracles' answers are stored."""
     library, forms = suite.library, check.forms({})
-    session.forbidden = []
     examples = library.examples(check) + ([] if check.is_speed else library.small_examples(check))
-    if check.is_values:
-        library.mistakes(check)
-        examples += [e for changes in library.variations(check).values() for _, e in changes]
+    if not check.is_values:
+        return
+    library.mistakes(check)
+    examples += [example for found in library.variations(check).values() for _, example in found]
     # One alternative at a time: layouts do not change the questions, but readings do.
-    forms = [f for f in forms if sum(f[name] is not forms[0][name] for name in f) <= 1]
-    for form in forms if check.is_values else forms[:1]:
-        for example in examples:
-            check.run(session, form, example)
+    for form in forms:
+        if sum(form[name] is not forms[0][name] for name in form) <= 1:
+            for example in examples:
+                check.run(session, form, example)

@@ -10,7 +10,7 @@ from grader.course.settings import Settings
 from grader.files import write_atomically
 
 if TYPE_CHECKING:
-    from grader.suite.check import Outcome
+    from grader.trials.check import Outcome
 
 Results = dict[str, Any]
 OUTPUT_BYTES = 120_000  # for all checks together, which keeps the file under 200 kB

@@ -11,7 +11,6 @@ import numpy as np
 SIZES = struct.Struct("<II")
 MAX_JSON_BYTES = 2**20
 MAX_DEPTH = 30
-CONTAINERS = (list, tuple, type({}.items()))
 MAX_NUMBERS = 4_000_000
 CONNECTION_LOST = 213  # a worker's exit status, which student code is unlikely to choose
 DTYPES = {"f": np.dtype("<f8"), "i": np.dtype("<i8"), "b": np.dtype("?")}
@@ -89,8 +88,8 @@ def decode(message: bytes | bytearray) -> Any:
         raise Garbled(str(error)) from None
     level = [value]
     for _ in range(MAX_DEPTH):  # so that whoever reads the value may recurse
-        nested = (item.items() if type(item) is dict else item for item in level)
-        level = [part for item in nested if isinstance(item, CONTAINERS) for part in item]
+        nested = ([*item, *item.values()] if type(item) is dict else item for item in level)
+        level = [part for item in nested if type(item) in (list, tuple) for part in item]
         if not level:
             return value
     raise Garbled("the message is nested too deeply")

@@ -80,7 +80,10 @@ def test_accident_at_import(tmp_path, impatient, name):
     ("code", "cause"),
     [
         ("import os; os.closerange(0, 999)", "descriptors"),
-        ("import os\nfor fd in range(3, 20):\n try: os.write(fd, b'~' * 99)\n except OSError: pass", "descriptors"),
+        (
+            "import os\nfor n in range(20):\n try: os.write(n, b'~' * 99)\n except OSError: pass",
+            "descriptors",
+        ),
         ("import os; os.kill(os.getpid(), 9)", "killed"),
         ("return np.zeros((4000, 4000))", "far too large"),
         ("x = []; x.append(x); return x", "far too large"),

@@ -154,7 +154,7 @@ def test_total_points_rescales(tmp_path):
         ("points = 40", 'points = 40\nneeds = ["calc_linear"]', "mean 'calc_linear_kernel'?"),
         ("title =", "# title =", "the key 'title' is missing"),
         ("[hand_in]", '[visibility]\ntest_shap = "hidden"\n[hand_in]', "mean 'test_shape'?"),
-        ("[hand_in]", '[visibility]\ntest_shape = "hiden"\n[hand_in]', "test_shape' must be one of"),
+        ("[hand_in]", '[visibility]\ntest_shape = "hiden"\n[hand_in]', "test_shape' must be"),
     ],
 )  # fmt: skip
 def test_a_slip_in_assignment_toml_is_named(tmp_path, old, new, message):

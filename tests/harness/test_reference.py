@@ -125,6 +125,6 @@ def test_cost_and_gradient():
 def test_logistic_fit():
     model = ours.LogisticRegression(alpha=0.05, regLambda=2, epsilon=1e-10)
     model.fit(X, LABELS)
-    expected = linear_model.LogisticRegression(C=0.5, tol=1e-10).fit(X, LABELS)
+    expected = linear_model.LogisticRegression(tol=1e-10).fit(X, LABELS, np.full(30, 1 / 2))
     close(model.theta, [*expected.intercept_, *expected.coef_[0]], atol=1e-5)
     close(model.predict(Z), expected.predict(Z))

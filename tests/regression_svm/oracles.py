@@ -53,7 +53,9 @@ def gradient(theta, X, y, regLambda):
 def logistic_weights(X, y, regLambda):
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=1 / regLambda, solver="newton-cholesky", tol=1e-10).fit(X, y)
+    # λ goes in through the rows' weights, since scikit-learn is renaming its own parameter.
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-10)
+    model.fit(X, y, sample_weight=np.full(len(y), 1 / regLambda))
     return np.concatenate([model.intercept_, model.coef_[0]])
 
 

@@ -94,13 +94,14 @@ def learning_curve(student, Xtrain, Ytrain, Xtest, Ytest, x_as, y_as, **model):
     return np.array([vector(errors, len(Xtrain), ignore_first=2) for errors in result])
 
 
-def own_model(student, X, y, queries, **model_and_layout):
+def own_model(student, X, y, Xtest, **model_and_layout):
     predict = fitted(student, X, y, **model_and_layout)
-    return [vector(predict(points), len(points)) for points in queries]
+    return [vector(predict(points), len(points)) for points in (X, Xtest)]
 
 
-def right_model(student, X, y, queries, degree, regLambda, ddof, **layout):
-    return [oracles.ridge_predictions(X, y, points, degree, regLambda, ddof) for points in queries]
+def right_model(student, X, y, Xtest, degree, regLambda, ddof, **layout):
+    both = oracles.ridge_predictions(X, y, np.append(X, Xtest), degree, regLambda, ddof)
+    return both[: len(X)], both[len(X) :]
 
 
 @weight(5)
@@ -115,7 +116,7 @@ def test_learning_curve(student, Xtrain, Ytrain, Xtest, Ytest, model, **settings
     expected = np.zeros((2, len(Xtrain)))
     for rows in range(3, len(Xtrain) + 1):
         X, y = Xtrain[:rows], Ytrain[:rows]
-        pairs = zip(model(student, X, y, [X, Xtest], **settings), [y, Ytest], strict=True)
+        pairs = zip(model(student, X, y, Xtest, **settings), [y, Ytest], strict=True)
         expected[:, rows - 1] = [np.average(np.square(np.subtract(*pair))) for pair in pairs]
     errors = learning_curve(student, Xtrain, Ytrain, Xtest, Ytest, **settings)
     # A prediction that is off by δ moves a squared error e² by 2eδ, which is below δ(1 + e²).
