@@ -1,4 +1,4 @@
-"""Small helpers for the files that the grader itself writes."""
+"""Small helpers for the course's files and the grader's own."""
 
 import os
 from pathlib import Path
@@ -17,6 +17,18 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """At any depth, without hidden files and Python's caches."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not any(
+            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
+        )
+    ]
 
 
 def is_stream(path: Path) -> bool:

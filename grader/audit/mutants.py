@@ -1,4 +1,4 @@
-"""Small automatic changes to the reference: cosmic-ray's, and slips that are particular to NumPy."""
+"""Small automatic changes to the reference: cosmic-ray's, and slips particular to NumPy."""
 
 import ast
 import copy
@@ -102,7 +102,6 @@ def _slips(node: ast.expr) -> Iterator[ast.expr]:
         case ast.Call(keywords=keywords) if any(word.arg == "axis" for word in keywords):
             for axis in (0, 1, None):
                 call = copy.deepcopy(node)
-                next(word for word in call.keywords if word.arg == "axis").value = ast.Constant(
-                    axis
-                )
+                keyword = next(word for word in call.keywords if word.arg == "axis")
+                keyword.value = ast.Constant(axis)
                 yield call

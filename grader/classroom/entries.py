@@ -11,9 +11,8 @@ from typing import IO
 
 from grader.errors import UsageError
 from grader.intake import upload as intake
-from grader.intake.upload import Refused, Upload, read_upload
+from grader.intake.upload import LINK, Refused, Upload, read_upload
 
-LINK = "a symbolic link, which is not followed"
 # What intake could read of one submission. Nothing more is unpacked.
 MAX_BYTES = {".py": intake.MAX_SOURCE_BYTES, ".zip": intake.MAX_ARCHIVE_BYTES}
 MAX_UNPACKED_BYTES = intake.MAX_ARCHIVE_BYTES + intake.MAX_KEPT_BYTES
@@ -39,7 +38,7 @@ class DiskEntry:
     def children(self) -> list["Entry"]:
         if self.path.is_symlink():
             return []
-        return [DiskEntry(p) for p in sorted(self.path.iterdir()) if not intake._ignored(p.name)]
+        return [DiskEntry(p) for p in sorted(self.path.iterdir()) if not intake.is_ignored(p.name)]
 
     def open(self) -> IO[bytes]:
         return self.path.open("rb")
@@ -100,9 +99,9 @@ class ZipEntry:
             else:
                 room -= info.file_size
                 try:
-                    target = folder / intake._safe_path(str(path))
+                    target = folder / intake.safe_path(str(path))
                     target.parent.mkdir(parents=True, exist_ok=True)
-                    target.write_bytes(intake._unpack(_opened(self.archive, os.getpid()), info))
+                    target.write_bytes(intake.read_member(_opened(self.archive, os.getpid()), info))
                 except Exception as error:  # zipfile and its codecs raise many kinds
                     why = error.strerror if isinstance(error, OSError) else error
                     if suffix in MAX_BYTES:
@@ -125,11 +124,11 @@ def open_export(export: Path, warnings: list[str]) -> Entry:
     for info in listed:
         info.filename = info.filename.replace("\\", "/")  # as some Windows tools write it
         try:
-            path = intake._safe_path(info.filename)
+            path = intake.safe_path(info.filename)
         except Refused as reason:
             warnings += [f"A member of the zip was left out: {reason}."] * (info.filename != "./")
             continue
-        if not any(map(intake._ignored, path.parts)):
+        if not any(map(intake.is_ignored, path.parts)):
             members.append((path, info))
     return ZipEntry(export, export.name, members)
 

@@ -1,25 +1,16 @@
-"""grades.csv, in the form that Excel opens properly."""
-
-import csv
-import io
-import re
+"""The columns of grades.csv."""
 
 from grader.classroom.rows import Row
 from grader.course.settings import Settings
 from grader.scoring.results import printable
+from grader.spreadsheet import csv_bytes
 
-# Where the list separator is a semicolon, Excel starts a new cell after each one.
-FORMULA_START = re.compile(r'(^|;)(?=[\s"]*[=+\-@])')
 Cell = str | float | None
 
 
 def grades_csv(rows: list[Row], settings: Settings) -> bytes:
-    text = io.StringIO()
     tables = [_cells(row, settings) for row in rows]
-    writer = csv.writer(text)
-    writer.writerow(map(_shown, tables[0]))
-    writer.writerows(map(_shown, table.values()) for table in tables)
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
+    return csv_bytes([tables[0], *(map(_shown, table.values()) for table in tables)])
 
 
 def _cells(row: Row, settings: Settings) -> dict[str, Cell]:
@@ -42,5 +33,5 @@ def _cells(row: Row, settings: Settings) -> dict[str, Cell]:
 
 def _shown(cell: Cell) -> str:
     if isinstance(cell, str):
-        return FORMULA_START.sub(r"\1'", " ".join(printable(cell, 4000).split()))
+        return " ".join(printable(cell, 4000).split())
     return "" if cell is None else f"{cell:.10g}"

@@ -10,6 +10,7 @@ from grader.classroom.entries import Entry, Unreadable
 from grader.classroom.output import Output, Record
 from grader.course.folders import PACKAGE, Assignment, digest
 from grader.errors import UsageError
+from grader.files import files_in
 from grader.grading import grade_upload
 from grader.intake.choose import Code, choose
 from grader.intake.hand_in import imported_helpers
@@ -69,13 +70,8 @@ class Job:
 
 def suite_fingerprint(assignment: Assignment) -> str:
     """Of all that decides a grade, besides the submission."""
-    files = list(PACKAGE.rglob("*.py"))
-    for folder in (assignment.checks, assignment.reference, assignment.template):
-        for path in folder.rglob("*"):
-            parts = path.relative_to(folder).parts
-            if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
-                files.append(path)
-    return digest(files)
+    folders = (assignment.checks, assignment.reference, assignment.template)
+    return digest([*PACKAGE.rglob("*.py"), *(path for f in folders for path in files_in(f))])
 
 
 def _upload_fingerprint(upload: Upload) -> str:

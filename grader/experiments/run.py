@@ -1,6 +1,5 @@
 """Finds an assignment's experiments, runs them, and saves their figures and tables."""
 
-import csv
 import importlib
 import io
 import sys
@@ -15,6 +14,7 @@ from grader.course.schema import suggest
 from grader.errors import Failure, UsageError
 from grader.experiments.lab import Experiment, Lab, Result
 from grader.files import write_atomically
+from grader.spreadsheet import csv_bytes
 
 FOLDER = "experiments"
 DATA = "data"
@@ -93,16 +93,5 @@ def _files(result: Result) -> dict[str, bytes]:
         result.figure.savefig(image, format="png", dpi=120)
         files[".png"] = image.getvalue()
     if result.table:
-        text = io.StringIO()
-        csv.writer(text).writerows([_inert(cell) for cell in row] for row in result.table)
-        files[".csv"] = text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark
+        files[".csv"] = csv_bytes(result.table)
     return files
-
-
-def _inert(cell: str) -> str:
-    """Keeps a spreadsheet from running the cell as a formula."""
-    try:
-        float(cell)
-    except ValueError:
-        return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-    return cell

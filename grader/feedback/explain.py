@@ -17,13 +17,11 @@ class Explainer:
         self.wrong_values: dict[str, Outcome] = {}  # by task
 
     def passed(self, outcome: Outcome, run: Run, stood_in: list[str]) -> None:
-        remarks = dict.fromkeys(remark for trial in run for remark in trial.remarks)
+        remarks = [remark for trial in run for remark in trial.remarks]
         if stood_in and outcome.check.is_values:
             names = " and ".join(stood_in)
-            remarks[f"Passed with a correct {names} in place of yours: a mistake costs once."] = (
-                None
-            )
-        outcome.status, outcome.output = "passed", "\n".join(remarks)
+            remarks += [f"Passed with a correct {names} in place of yours: a mistake costs once."]
+        outcome.status, outcome.output = "passed", "\n".join(dict.fromkeys(remarks))
 
     def without_input(self, outcome: Outcome, failure: Failure) -> None:
         """For a failure that no particular input causes."""

@@ -13,6 +13,7 @@ from grader.trials.library import KnownMistake
 
 Samples = dict[int, Comparison]  # by the example's position
 ENOUGH = 2
+READING_ERRORS = ("AttributeError", "TypeError", "ValueError", "IndexError")
 
 
 class Diagnosis(NamedTuple):
@@ -37,9 +38,6 @@ def from_failure(failure: Failure, known: list[KnownMistake]) -> Diagnosis | Non
             if mistake.unset in failure.unset and failure.kind.startswith(READING_ERRORS):
                 return Diagnosis(mistake.label, mistake.hint)
     return BY_KIND.get(failure.kind)
-
-
-READING_ERRORS = ("AttributeError", "TypeError", "ValueError", "IndexError")
 
 
 def known_mistake(samples: Samples, known: list[KnownMistake]) -> Diagnosis | None:

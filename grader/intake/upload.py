@@ -23,6 +23,7 @@ MAX_KEPT_BYTES = 40 * MB  # files past this are known by name only
 IGNORED_FOLDERS = {"__macosx", "__pycache__", "site-packages", "node_modules"}
 IGNORED_FILES = {"thumbs.db", "desktop.ini"}
 ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+LINK = "a symbolic link, which is not followed"
 
 
 @dataclass
@@ -62,7 +63,7 @@ def read_upload(source: Path, skip: str = "") -> Upload:
     return reader.upload
 
 
-def _ignored(name: str) -> bool:
+def is_ignored(name: str) -> bool:
     return name.startswith(".") or name.lower() in IGNORED_FOLDERS | IGNORED_FILES
 
 
@@ -93,12 +94,12 @@ class _Reader:
             return
         if prefix and ENVIRONMENT_MARKS.intersection(names):
             return
-        for name in (name for name in names if not _ignored(name) and prefix + name != self.skip):
+        for name in (name for name in names if not is_ignored(name) and prefix + name != self.skip):
             path, shown = folder / name, prefix + name
             self._count(shown)
             real = Path(os.path.realpath(path)) if path.is_symlink() else path
             if real != path and not (real.is_relative_to(root) and real.is_file()):
-                self.upload.unread[shown] = "a symbolic link, which is not followed"
+                self.upload.unread[shown] = LINK
             elif real.is_dir():
                 yield from self.folder(root, path, shown + "/")
             elif real.is_file():
@@ -109,7 +110,7 @@ class _Reader:
             raise Refused(f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
         opened = self._open(archive)
         members = [
-            (_safe_path(info.filename), info) for info in opened.infolist() if not info.is_dir()
+            (safe_path(info.filename), info) for info in opened.infolist() if not info.is_dir()
         ]
         environments = {
             path.parts[:level]
@@ -121,7 +122,7 @@ class _Reader:
             (path, info)
             for path, info in members
             if not any(
-                _ignored(part) or path.parts[:level] in environments
+                is_ignored(part) or path.parts[:level] in environments
                 for level, part in enumerate(path.parts)
             )
         ]
@@ -132,9 +133,9 @@ class _Reader:
             shown = str(archive.path / path)
             self._count(shown)
             if stat.S_ISLNK(info.external_attr >> 16):
-                self.upload.unread[shown] = "a symbolic link, which is not followed"
+                self.upload.unread[shown] = LINK
             else:
-                entry = _Entry(shown, info.file_size, partial(_unpack, opened, info))
+                entry = _Entry(shown, info.file_size, partial(read_member, opened, info))
                 entries += self._expand(entry, depth)
         return entries
 
@@ -176,7 +177,7 @@ class _Reader:
             raise Refused(f"its folders are nested more than {MAX_FOLDER_DEPTH} deep")
 
 
-def _safe_path(name: str) -> PurePosixPath:
+def safe_path(name: str) -> PurePosixPath:
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or name[1:2] == ":" or not path.parts:
         raise Refused(f"the path {name[:100]!r} leaves the folder")
@@ -185,7 +186,7 @@ def _safe_path(name: str) -> PurePosixPath:
     return path
 
 
-def _unpack(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+def read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
     # Only deflate can be made to stop at the declared size; other codecs would fill memory first.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError("zip it again with the usual 'deflate' compression")

@@ -5,18 +5,13 @@ import zipfile
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.files import write_atomically
+from grader.files import files_in, write_atomically
 
 Files = dict[str, bytes]
 
 
 def read_tree(folder: Path, prefix: str = "") -> Files:
-    paths = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
-    return {
-        prefix + name.as_posix(): path.read_bytes()
-        for name, path in paths.items()
-        if not any(part.startswith(".") or part == "__pycache__" for part in name.parts)
-    }
+    return {prefix + p.relative_to(folder).as_posix(): p.read_bytes() for p in files_in(folder)}
 
 
 def write_zip(files: Files, out: Path, prefix: str = "") -> None:

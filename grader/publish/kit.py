@@ -88,9 +88,8 @@ def kit_files(assignment: Assignment) -> Files:
         "hidden_points": sum(hidden) if hidden else None,
     }
     sources |= {MANIFEST: json.dumps(manifest, indent=2), "pytest.ini": PYTEST_INI}
-    sources["requirements.txt"] = REQUIREMENTS + template.get("requirements.txt", b"").decode(
-        "utf-8-sig"
-    )
+    own_requirements = template.get("requirements.txt", b"").decode("utf-8-sig")
+    sources["requirements.txt"] = REQUIREMENTS + own_requirements
     return template | files | {path: text.encode() for path, text in sources.items()}
 
 

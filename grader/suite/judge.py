@@ -42,12 +42,8 @@ class Judge:
         answers: Answers,
         explain: bool = True,
     ) -> None:
-        self.settings, self.library, self.session, self.answers = (
-            settings,
-            library,
-            session,
-            answers,
-        )
+        self.settings, self.library = settings, library
+        self.session, self.answers = session, answers
         self.outcomes = {check: Outcome(check) for check in checks}
         self.tasks: dict[str, TaskState] = defaultdict(TaskState)
         self.explainer = Explainer(library, session, investigate=explain)

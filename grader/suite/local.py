@@ -14,8 +14,8 @@ from grader.sandbox.inline import InlineRunner, own_session
 from grader.scoring import terminal
 from grader.scoring.results import from_outcomes
 from grader.suite.judge import Judge
-from grader.trials.library import Library
 from grader.suite.plugin import ChecksPlugin
+from grader.trials.library import Library
 
 PRINTED_LINES = 15
 

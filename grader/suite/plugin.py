@@ -8,8 +8,8 @@ import pytest
 
 from grader.course.settings import VISIBILITIES, Settings
 from grader.errors import UsageError
-from grader.trials.check import Check
 from grader.suite.judge import Judge
+from grader.trials.check import Check
 
 
 class ChecksPlugin:

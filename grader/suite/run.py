@@ -10,13 +10,13 @@ import pytest
 from grader.checks import store as stores
 from grader.course.folders import PACKAGE, Assignment, digest
 from grader.errors import UsageError
-from grader.files import cache_folder
+from grader.files import cache_folder, files_in
 from grader.sandbox.session import Session
 from grader.suite.answers import reference_answers
-from grader.trials.check import Check, Outcome, verify
 from grader.suite.judge import Judge
-from grader.trials.library import Library
 from grader.suite.plugin import ChecksPlugin
+from grader.trials.check import Check, Outcome, verify
+from grader.trials.library import Library
 
 Result = TypeVar("Result")
 UNUSED_PLUGINS = """
@@ -93,7 +93,7 @@ class Suite(ChecksPlugin):
 def with_suite(assignment: Assignment, body: Callable[[Suite], Result]) -> Result:
     """Return `body(suite)`, called inside a pytest session. Use one assignment in a process."""
     suite = Suite(assignment, body)
-    sources = [p for p in assignment.checks.rglob("*.*") if p.is_file() and p.suffix != ".pyc"]
+    sources = files_in(assignment.checks)
     sources += [*(PACKAGE / "checks").glob("*.py"), PACKAGE / "trials" / "library.py"]
     suite.use_seed(
         assignment.settings.seed, cache_folder() / f"{assignment.name}-{digest(sources)}"

@@ -34,9 +34,8 @@ def cpu_seconds(group: int) -> float:
     for pid in members(group):
         with contextlib.suppress(OSError):
             fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-            total += (int(fields[13]) + int(fields[14])) / os.sysconf(
-                "SC_CLK_TCK"
-            )  # ended children
+            ended_children = int(fields[13]) + int(fields[14])
+            total += ended_children / os.sysconf("SC_CLK_TCK")
             total += time.clock_gettime(~pid << 3 | 2)  # clock_getcpuclockid(pid), in nanoseconds
     return total
 
