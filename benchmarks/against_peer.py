@@ -37,8 +37,8 @@ def compare(title: str, ours: list[Command], theirs: list[Command], rounds: int)
     print(f"{title:<44} {mine:7.2f} {other:7.2f} {other / mine:6.1f}", flush=True)
 
 
-def peak_megabytes(arguments: list[object]) -> float:
-    """The most resident memory of a command's processes together, sampled every 5 ms."""
+def peak_megabytes(arguments: list[object], seconds_apart: float = 0.005) -> float:
+    """The most resident memory of a command's processes together, in repeated samples."""
     peak = 0
     with subprocess.Popen([*map(str, arguments)], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
@@ -50,7 +50,8 @@ def peak_megabytes(arguments: list[object]) -> float:
                         family.add(pid)
                         pages += int(fields[21])
             peak = max(peak, pages)
-            time.sleep(0.005)
+            time.sleep(seconds_apart)
+    assert process.returncode == 0
     return peak * resource.getpagesize() / 2**20
 
 

@@ -1,0 +1,56 @@
+"""Grades the worst submissions with the default limits, on half a CPU as on Gradescope (Linux)."""
+
+import ast
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from against_peer import GRADER, peak_megabytes
+
+from grader.audit.gallery import reference_sources
+from grader.course.folders import find_assignment
+
+SPIN = "while True: pass"
+ACCIDENTS = {
+    "spins": SPIN,
+    "sleeps": "import time; time.sleep(10**6)",
+    "fills memory": "hoard = []\nwhile True: hoard.append(b'x' * 10**7)",
+    "forks and fills memory": "import os; os.fork(); os.fork(); hoard = []\n"
+    "while True: hoard.append(b'x' * 10**7)",
+}
+
+
+def in_every_function(source: str, accident: str) -> str:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and node.name != "__init__":
+            node.body = ast.parse(accident).body
+    return ast.unparse(tree)
+
+
+def main(folder: Path) -> None:
+    sources = reference_sources(find_assignment(None, "regression_svm"))  # it has the most tasks
+    submissions = {
+        f"every function {name}": {f: in_every_function(s, accident) for f, s in sources.items()}
+        for name, accident in ACCIDENTS.items()
+    }
+    submissions["every import sleeps"] = dict.fromkeys(sources, ACCIDENTS["sleeps"])
+    for title, files in submissions.items():
+        for file, source in files.items():
+            (folder / file).write_text(source, "utf-8")
+        start = time.monotonic()
+        peak = peak_megabytes([GRADER, "grade", folder], seconds_apart=0.05)
+        print(f"{title:<40} {time.monotonic() - start:4.0f} s {peak:4.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    rival = subprocess.Popen([sys.executable, "-c", SPIN])  # takes the other half of the core
+    try:
+        with tempfile.TemporaryDirectory() as temporary:
+            main(Path(temporary))
+    finally:
+        rival.kill()
