@@ -19,7 +19,7 @@ class Explainer:
     def passed(self, outcome: Outcome, run: Run, stood_in: list[str]) -> None:
         remarks = [remark for trial in run for remark in trial.remarks]
         if stood_in and outcome.check.is_values:
-            names = " and ".join(stood_in)
+            names = _listed(stood_in)
             remarks += [f"Passed with a correct {names} in place of yours: a mistake costs once."]
         outcome.status, outcome.output = "passed", "\n".join(dict.fromkeys(remarks))
 
@@ -50,7 +50,7 @@ class Explainer:
             trial = investigation.smallest(trial)
         parts = [f"Checked: {' '.join(check.description.split())}"]
         if broken:
-            parts.append(_inherited(" and ".join(broken), aided))
+            parts.append(_inherited(broken, aided))
         assert trial.failure
         outcome.mistake = diagnosis.label if diagnosis else trial.failure.mistake
         if diagnosis:
@@ -97,13 +97,18 @@ def _name(outcome: Outcome) -> str:
     return f'"{outcome.check.task}: {outcome.check.title}"'
 
 
-def _inherited(names: str, aided: bool) -> str:
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _inherited(broken: list[str], aided: bool) -> str:
+    names, fail, them = _listed(broken), *(("fail", "those") if broken[1:] else ("fails", "that"))
     if aided:
         return (
             f"Mend {names} first. This check also fails with a correct {names} in place of "
             "yours, and the rest of this message is about that run."
         )
     return (
-        f"This task builds on {names}, which fails too: mend that first. When you are graded, "
+        f"This task builds on {names}, which {fail} too: mend {them} first. When you are graded, "
         "a mistake there is charged only once."
     )

@@ -27,6 +27,7 @@ PYTEST_INI = f"""\
 testpaths = {CHECKS}
 pythonpath = {CHECKS}
 addopts = --tb=no -rN --no-header --disable-warnings --assert=plain -p no:hypothesispytest
+filterwarnings = ignore::PendingDeprecationWarning
 """
 CONFTEST = '''\
 """Connects pytest to the checks. You need not change or hand in this file."""

@@ -21,12 +21,16 @@ def feedback(results: Results) -> Iterator[Line]:
     """Each cause once. Checks that only repeat it are counted."""
     for task, group in itertools.groupby(results["tests"][:-1], lambda test: test["tags"][0]):
         tests = [test for test in group if test["output"] and "unwritten" not in test["extra_data"]]
-        shown = [test for test in tests if "repeats" not in test["extra_data"]] or tests[:1]
+        failed = [test for test in tests if test["status"] != "passed"]
+        shown = [test for test in failed if "repeats" not in test["extra_data"]] or failed[:1]
+        remarks = [line for t in tests if t not in failed for line in t["output"].split("\n")]
+        if remarks:
+            yield f"\nNOTE {task}", "yellow"
+            yield _wrapped("\n".join(dict.fromkeys(remarks))), None
         for test in shown:
-            word, colour = ("NOTE", "yellow") if test["status"] == "passed" else ("FAILED", "red")
-            yield f"\n{word} {test['name']}", colour
+            yield f"\nFAILED {test['name']}", "red"
             yield _wrapped(test["output"]), None
-        if more := len(tests) - len(shown):
+        if more := len(failed) - len(shown):
             checks = f"{more} more checks of {task} fail" if more > 1 else "One more check fails"
             yield f"\n{checks}, most likely for the same reason.", None
 
