@@ -23,11 +23,17 @@ class Mismatch(Failure):
         return difference(actual, expected, within(*self.comparison), self.names)
 
 
-def matrix(result: Any, shape: tuple[int | None, ...]) -> np.ndarray:
-    """The result as a finite float array of this shape, in which None allows any length."""
+def matrix(result: Any, shape: tuple[int | None, ...], squeezed_ok: bool = False) -> np.ndarray:
+    """The result as a finite float array of this shape, in which None allows any length.
+
+    `squeezed_ok` restores axes of length 1, for checks of something other than the shape.
+    """
     array = numbers(result)
     free = array.shape if array.ndim == len(shape) else (1,) * len(shape)
-    return _finite(_shaped(array, tuple(n or max(m, 1) for n, m in zip(shape, free, strict=True))))
+    wanted = tuple(n or max(m, 1) for n, m in zip(shape, free, strict=True))
+    if squeezed_ok and array.shape == tuple(n for n in wanted if n > 1):
+        array = array.reshape(wanted)
+    return _finite(_shaped(array, wanted, str(shape).replace("None", "any")))
 
 
 def vector(result: Any, length: int, ignore_first: int = 0) -> np.ndarray:
@@ -117,11 +123,11 @@ def _is_numeric(result: Any) -> bool:
     return isinstance(result, np.ndarray | np.generic | int | float)
 
 
-def _shaped(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def _shaped(array: np.ndarray, shape: tuple[int, ...], described: str = "") -> np.ndarray:
     result = reshaped(array, shape)
     if result is None:
         got = f"shape {array.shape}" if array.ndim else "a single number"
-        wanted = f"shape {shape}" if shape else "a single number"
+        wanted = f"shape {described or shape}" if shape else "a single number"
         raise Failure("shape", f"Expected {wanted}, but got {got}.")
     return result
 

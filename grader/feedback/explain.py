@@ -1,5 +1,6 @@
 """Writes each check's feedback, and explains one cause only once."""
 
+from grader.checks.difference import also_accepted
 from grader.errors import Blocked, Failure, Raised, Stopped
 from grader.feedback import recognise
 from grader.feedback.investigate import Investigation
@@ -58,9 +59,11 @@ class Explainer:
         if lines := reproduction(trial):
             parts.append(f"It fails on this input, which you can paste into Python:\n\n{lines}")
         parts.append(str(trial.failure))
+        if investigate and (others := investigation.other_readings(trial, runs)):
+            parts.append(also_accepted(others))
         removed = [run[-1].failure for run in runs if run[-1].failure and run[-1].failure.mistake]
         if removed and not outcome.mistake:  # that may be the layout that the student wrote for
-            parts.append(f"With the inputs in another accepted layout: {removed[0]}")
+            parts.append(f"If your code expects its inputs in another layout: {removed[0]}")
         outcome.output = "\n\n".join(parts)
         if check.is_values:
             self.wrong_values.setdefault(check.task, outcome)
@@ -106,7 +109,7 @@ def _inherited(broken: list[str], aided: bool) -> str:
     if aided:
         return (
             f"Mend {names} first. This check also fails with a correct {names} in place of "
-            "yours, and the rest of this message is about that run."
+            "yours. The rest of this message is about that run, which you can repeat after that."
         )
     return (
         f"This task builds on {names}, which {fail} too: mend {them} first. When you are graded, "

@@ -1,10 +1,12 @@
 """Runs a failed check some more, to name the mistake and to find a small input that shows it."""
 
+import contextlib
 import time
 from typing import Any
 
 import numpy as np
 
+from grader.checks.compare import Mismatch
 from grader.checks.trial import Example, Trial
 from grader.errors import Blocked, Stopped
 from grader.feedback import recognise
@@ -15,7 +17,7 @@ from grader.trials.check import Check
 from grader.trials.library import SAMPLES, Library, size
 from grader.worker.wire import encode
 
-SECONDS = 6  # for each of the two questions
+SECONDS = 6  # for each question
 SHRINK_CALLS = 80
 
 
@@ -85,6 +87,22 @@ class Investigation:
             if found and size(found)[0] > size(trial.example)[0]:
                 found = None
         return trial if found is None else tried[encode(found)]
+
+    def other_readings(self, trial: Trial, runs: list[Run]) -> list[np.ndarray]:
+        """What other accepted readings expect here. A wrong answer cannot show which was meant."""
+        if not isinstance(trial.failure, Mismatch):
+            return []
+        self.end = time.monotonic() + SECONDS
+        found = [shown := trial.failure.comparison]
+        forms = [run[-1].form for run in runs if isinstance(run[-1].failure, Mismatch)]
+        with contextlib.suppress(_Abandoned):
+            for form in (form for form in forms if form is not trial.form):
+                other = self._run(form, trial.example).comparison
+                if other and recognise.agrees(other, shown.actual):
+                    expected = other._replace(actual=other.expected)
+                    if not any(recognise.agrees(expected, seen.expected) for seen in found):
+                        found.append(other)
+        return [comparison.expected for comparison in found[1:]]
 
     def _ignored_input(self, trials: list[Trial]) -> Diagnosis | None:
         """An input whose change moves the right answer, but never the student's."""

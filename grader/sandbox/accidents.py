@@ -16,7 +16,8 @@ REMOVED = [
     (
         r"ndim > 0 to a scalar|only 0-dimensional arrays",
         "NumPy no longer treats an array of one entry as a number. Take the number out with "
-        ".item(), as in: total[i] = value.item()",
+        ".item(), as in: total[i] = value.item()\nNumPy before 2.4 lets this pass, but the checks "
+        "treat every version alike.",
     ),
     (r"name 'mat' ", "mat was removed from NumPy. Use np.asmatrix, or a plain array and @."),
     (r"asscalar", "np.asscalar(a) was removed from NumPy. Use a.item()."),

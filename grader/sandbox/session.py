@@ -32,6 +32,7 @@ class Session:
         self.timeouts = 0
         self.forbidden: list[str] = []
         self.functions: dict[tuple[int, str], Handle] = {}  # looked up already in this worker
+        self.asked: set[str] = set()  # the stand-ins that student code has called
         self._alive = False
         self._module: tuple[str, Handle] | None = None
         self._blocked = {file: Blocked("missing", why) for file, why in code.problems.items()}
@@ -139,4 +140,7 @@ class Session:
         raise accidents.stopped(reason, self.runner.stop(reason == "timeout"), limit, files)
 
     def _answer(self, name: str, inputs: list[Any]) -> Any:
-        return self._installed[name].answer(inputs) if name in self._installed else None
+        if name not in self._installed:
+            return None
+        self.asked.add(name)
+        return self._installed[name].answer(inputs)

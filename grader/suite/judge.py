@@ -74,7 +74,10 @@ class Judge:
             message = "These points need the right values first."
             return self.explainer.without_input(outcome, Failure("after-values", message))
         broken = self._broken_prerequisites(check.task)
+        self.session.asked.clear()
         runs, aid = self._attempt_with_follow_through(check, state, broken)
+        if aid:
+            broken = self._to_blame(broken)
         with self.session.standing_in(aid):
             failure = runs[0][-1].failure
             if not failure and not (check.is_values or state.depends_on_input):
@@ -86,7 +89,7 @@ class Judge:
             if not failure:
                 if check.is_values and not state.values_wrong:
                     state.form, state.depends_on_input = state.form | runs[0][0].form, True
-                return self.explainer.passed(outcome, runs[0], list(aid))
+                return self.explainer.passed(outcome, runs[0], broken if aid else [])
             state.values_wrong |= check.is_values
             self.explainer.failed(outcome, runs, broken, aided=bool(aid))
         if isinstance(failure, Blocked) or (failure.kind == "timeout" and state.timeouts > 1):
@@ -127,6 +130,13 @@ class Judge:
             found += self._broken_prerequisites(needed)
             found += [needed] if self.tasks[needed].failed_unaided else []
         return list(dict.fromkeys(found))
+
+    def _to_blame(self, broken: list[str]) -> list[str]:
+        """Those that lost marks themselves, and that the student's code really builds on."""
+        asked = self.session.asked
+        used = asked.union(*map(self._broken_prerequisites, asked))
+        lost = {o.check.task for o in self.outcomes.values() if o.status in ("failed", "unwritten")}
+        return [name for name in broken if name in used & lost]
 
     def _aids(self, broken: list[str]) -> list[Aid]:
         """Stand-ins for the broken tasks: twice over where we must guess their results' layout."""

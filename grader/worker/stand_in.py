@@ -23,7 +23,7 @@ def stand_in(own: Any, is_method: bool, layout: str, ask: Callable[[list[Any]], 
             args = tuple(inspect.signature(own).bind(*args, **kwargs).arguments.values())
         inputs = list(args[is_method and not static :])
         answer = ask(inputs)
-        kind = tuple((type(item), np.shape(item)) for item in inputs)
+        kind = (np.shape(answer), *((type(item), np.shape(item)) for item in inputs))
         if layout == "own" and kind not in samples:
             samples[kind] = None
             with contextlib.suppress(Exception):
@@ -35,6 +35,16 @@ def stand_in(own: Any, is_method: bool, layout: str, ask: Callable[[list[Any]], 
 
 
 def _laid_out(answer: np.ndarray, own_result: Any, first_input: Any) -> Any:
+    """The answer in the container that the student's own result has, even if its size is wrong."""
+    if isinstance(own_result, list) and own_result and answer.ndim:
+        with contextlib.suppress(ValueError):  # a ragged list shows no layout
+            answer = _shaped_like(answer, np.array(own_result), None)
+        return answer.tolist() if isinstance(own_result[0], list) else list(answer)
+    shaped = _shaped_like(answer, own_result, first_input)
+    return np.asmatrix(shaped) if isinstance(own_result, np.matrix) else shaped[()]
+
+
+def _shaped_like(answer: np.ndarray, own_result: Any, first_input: Any) -> np.ndarray:
     """A vector is made 1-D, a column or a matrix, like the student's result or else its input."""
     for model in (own_result, first_input):
         if isinstance(model, np.ndarray) and model.size == answer.size:
@@ -43,4 +53,4 @@ def _laid_out(answer: np.ndarray, own_result: Any, first_input: Any) -> Any:
             if both_vectors or flat_column or model.shape == answer.shape:
                 shaped = answer.reshape(model.shape)
                 return np.asmatrix(shaped) if isinstance(model, np.matrix) else shaped
-    return answer[()]  # a NumPy scalar, if it has no dimensions
+    return answer

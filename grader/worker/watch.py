@@ -6,6 +6,9 @@ from collections.abc import Container
 from types import FrameType
 from typing import Any
 
+# Lazy imports, and a type test that scikit-learn makes on every input.
+HARMLESS = ("__getattr__", "__dir__", "issparse")
+
 
 class Watch:
     """While entered, records the first offence as (function, student's file, line, caller)."""
@@ -43,7 +46,7 @@ class Watch:
     def _record(self, name: str, frame: FrameType | None) -> None:
         while frame and not self.offence:
             code = frame.f_code
-            if code.co_name in ("__getattr__", "__dir__"):  # a lazy import
+            if code.co_name in HARMLESS:
                 return
             if code.co_filename in self.student_files:
                 self.offence = (name, code.co_filename, frame.f_lineno, code.co_name)

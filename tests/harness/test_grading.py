@@ -106,6 +106,53 @@ def test_follow_through_guesses_the_layout_of_a_method_that_crashes(tmp_path):
     assert (points(results, "computeGradient"), results["score"]) == (0, 81)
 
 
+CONTAINERS = {  # how polyfeatures wraps its rows, and how fit and predict rely on that
+    "np.matrix(rows)": "np.c_[np.ones(len(X)), P.A]",
+    "rows": "np.array([[1] + row for row in P])",
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("powers", ["range(degree)", "range(1, degree)"])
+def test_follow_through_keeps_the_container_of_a_wrong_result(tmp_path, container, powers):
+    source = f"""
+        import numpy as np
+        class PolynomialRegression:
+            def __init__(self, degree=1, regLambda=1e-8):
+                self.degree, self.regLambda = degree, regLambda
+            def polyfeatures(self, X, degree):
+                rows = [[x**k for k in {powers}] for x in X]
+                return {container}
+            def design(self, X):
+                P = self.polyfeatures(X, self.degree)
+                return {CONTAINERS[container]}
+            def fit(self, X, y):
+                A = self.design(X)
+                self.theta = np.linalg.pinv(A.T @ A + self.regLambda * np.diag(A.var(0))) @ A.T @ y
+            def predict(self, X):
+                return self.design(X) @ self.theta
+    """
+    results = grade(write(tmp_path / "upload", {"polyreg.py": textwrap.dedent(source)}))
+    assert points(results, "polyfeatures") < 5
+    assert points(results, "PolynomialRegression") == 12
+
+
+def test_only_a_prerequisite_that_is_used_and_lost_marks_is_blamed(tmp_path):
+    files = edited(FLIPPED, "logreg.py", "regLambda / 2", "regLambda")  # fit never calls the cost
+    text = feedback(grade(write(tmp_path / "upload", files)), "LogisticRegression")
+    assert "Passed with a correct sigmoid in place" in text
+
+
+def test_every_accepted_value_is_shown_where_readings_differ(tmp_path):
+    files = edited(REGRESSION, "logreg.py", "regLambda / 2", "regLambda")
+    text = feedback(grade(write(tmp_path / "upload", files)), "computeCost")
+    shown = re.search(r"Expected: (\S+).*Also accepted.*?\n +(\S+)", text, re.S)
+    theta_0 = float(re.search(r"theta = np.array\(\[([-\d.]+)", text)[1])
+    regLambda = float(re.search(r"y, ([\d.]+)\)", text)[1])
+    gap = abs(float(shown[1]) - float(shown[2]))
+    assert gap == pytest.approx(regLambda / 2 * theta_0**2, abs=0.01)
+
+
 def test_a_second_mistake_behind_the_first_is_still_charged_and_named(tmp_path):
     files = edited(FLIPPED, "logreg.py", "return gradient", "return gradient / len(y)")
     results = grade(write(tmp_path / "upload", files))

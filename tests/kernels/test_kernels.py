@@ -29,7 +29,7 @@ LARGE_INPUTS = {
 
 
 def gram(kernel, X, Z, **scales):
-    return matrix(kernel(X, Z, **scales), (len(X), len(Z)))
+    return matrix(kernel(X, Z, **scales), (len(X), len(Z)), squeezed_ok=True)
 
 
 @weight(18)

@@ -5,13 +5,14 @@ import oracles
 from gradescope_utils.autograder_utils.decorators import tags, weight
 from strategies import monomial_inputs
 
-from grader.checks import accept, assert_close, column, flat, given, matrix
+from grader.checks import accept, assert_close, column, flat, given, matrix, numbers
 
 
 def column_order(student, x_as):
     """Which monomial each of the student's columns holds. At (2, 3), no two are equal."""
     x1, x2 = np.array([2.0, 0.5]), np.array([3.0, 1.5])
-    theirs = matrix(student.mapFeature(x_as(x1), x_as(x2)), (2, None))[0]
+    result = numbers(student.mapFeature(x_as(x1), x_as(x2)))
+    theirs = result[0] if result.ndim == 2 and len(result) == 2 else []
     right = oracles.monomials(x1, x2)[0]
     unused, order = list(range(28)), {}
     for place, value in enumerate(theirs[:28]):

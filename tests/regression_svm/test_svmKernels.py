@@ -27,7 +27,7 @@ def kernel(student, task, setting, X1, X2):
 
 
 def gram(student, task, setting, X1, X2):
-    return matrix(kernel(student, task, setting, X1, X2), (len(X1), len(X2)))
+    return matrix(kernel(student, task, setting, X1, X2), (len(X1), len(X2)), squeezed_ok=True)
 
 
 @weight(6)
@@ -43,7 +43,7 @@ def test_values(student, task, setting, X1, X2):
 @given(INPUTS)
 def test_shape(student, task, setting, X1, X2):
     """The result has a row for each row of X1, and a column for each row of X2."""
-    gram(student, task, setting, X1, X2)
+    matrix(kernel(student, task, setting, X1, X2), (len(X1), len(X2)))
 
 
 @weight(1)
