@@ -58,19 +58,25 @@ def assert_only_linear_lost(results):
     assert len(json.dumps(results)) < 200_000
 
 
+@pytest.fixture
+def limits(name, impatient):
+    """Short only for hangs: filling memory can take seconds, and must not time out first."""
+    return impatient if FATAL[name][1] == "timed out" else []
+
+
 @pytest.mark.parametrize("name", FATAL)
-def test_accident_in_a_call(tmp_path, impatient, name):
+def test_accident_in_a_call(tmp_path, limits, name):
     code, cause = FATAL[name]
-    results = grade(write(tmp_path / "upload", in_call(code)), *impatient)
+    results = grade(write(tmp_path / "upload", in_call(code)), *limits)
     assert_only_linear_lost(results)
     assert cause in feedback(results, LINEAR)
     assert "linear_kernel.py, line 1" in feedback(results, LINEAR)
 
 
 @pytest.mark.parametrize("name", ["loop", "sleep", "exit", "hard exit", "segfault", "input"])
-def test_accident_at_import(tmp_path, impatient, name):
+def test_accident_at_import(tmp_path, limits, name):
     code, cause = FATAL[name]
-    results = grade(write(tmp_path / "upload", at_import(code)), *impatient)
+    results = grade(write(tmp_path / "upload", at_import(code)), *limits)
     assert_only_linear_lost(results)
     assert cause in feedback(results, LINEAR)
     assert f"line 12\n    {code}" in feedback(results, LINEAR)
