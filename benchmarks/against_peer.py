@@ -12,8 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from grader.audit.gallery import apply, read_gallery, reference_sources
-from grader.course.folders import find_assignment
+from grader.assignment.folders import find_assignment
+from grader.commands.audit.gallery import apply, read_gallery, reference_sources
 
 PEER = Path(__file__).resolve().with_name("peer") / "test_peer.py"
 GRADER = Path(sys.executable).with_name("grader")

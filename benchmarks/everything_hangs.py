@@ -10,8 +10,8 @@ from pathlib import Path
 
 from against_peer import GRADER, peak_megabytes
 
-from grader.audit.gallery import reference_sources
-from grader.course.folders import find_assignment
+from grader.assignment.folders import find_assignment
+from grader.commands.audit.gallery import reference_sources
 
 SPIN = "while True: pass"
 ACCIDENTS = {

@@ -20,8 +20,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.audit.gallery import apply, read_gallery, reference_sources
-from grader.course.folders import Assignment, find_assignment
+from grader.assignment.folders import Assignment, find_assignment
+from grader.commands.audit.gallery import apply, read_gallery, reference_sources
 
 GRADER = [sys.executable, "-m", "grader"]
 KINDS = 50  # every class repeats this mix, so that its size is all that differs

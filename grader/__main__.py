@@ -7,7 +7,7 @@ from pathlib import Path
 if Path(sys.path[0]).resolve() == Path.cwd().resolve() != Path(__file__).resolve().parent.parent:
     del sys.path[0]
 
-from grader.cli import main
+from grader.commands.main import main
 
 if __name__ == "__main__":
     main()

@@ -1,5 +1,15 @@
 """The two kinds of bad news that are not bugs of ours."""
 
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    """A line of the student's code. In a notebook, cells and their lines both count from 1."""
+
+    file: str  # its path in the upload
+    line: int
+    cell: int | None = None
+
 
 class UsageError(Exception):
     """Something that the instructor can mend. Shown as a message, without a traceback."""

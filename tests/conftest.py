@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from grader.assignment.folders import assignments
 from grader.checks.store import Store
-from grader.course.folders import assignments
 from grader.suite.local import LocalPlugin
 from grader.trials.library import Library
 

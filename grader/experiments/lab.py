@@ -16,10 +16,10 @@ from matplotlib.figure import Figure
 
 from grader.errors import Blocked, Failure, Stopped
 from grader.experiments.data import read_rows
-from grader.intake.hand_in import find_hand_in
-from grader.intake.upload import Upload
 from grader.sandbox.proxy import Remote, student_module
 from grader.sandbox.session import Session
+from grader.submission.hand_in import find_hand_in
+from grader.submission.upload import Upload
 
 PATIENCE = 5  # times the limits of grading, whose inputs are far smaller than real data
 BLOCK_NUMBERS = 250_000  # in one reply: about a second's work for a loop over pairs

@@ -5,12 +5,12 @@ import io
 import sys
 from pathlib import Path
 
-from grader.course.kit_folder import CHECKS, Kit
+from grader.assignment.kit_folder import CHECKS, Kit
 from grader.errors import UsageError
 from grader.experiments.lab import Lab
 from grader.experiments.run import DATA, find_experiments, run_experiments, summary
-from grader.intake.upload import read_upload
 from grader.sandbox.inline import own_session
+from grader.submission.upload import read_upload
 
 
 def main(root: Path) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from grader.course.schema import suggest
+from grader.assignment.schema import suggest
 from grader.errors import Failure, UsageError
 from grader.experiments.lab import Experiment, Lab, Result
 from grader.files import write_atomically

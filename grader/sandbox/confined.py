@@ -14,8 +14,8 @@ from typing import Any
 
 from grader.errors import UsageError
 from grader.files import cache_folder, is_stream
-from grader.intake.choose import Code
 from grader.sandbox.runner import POLL_SECONDS, Ending, SocketRunner
+from grader.submission.choose import Code
 from grader.worker import usage
 
 PACKAGE = Path(__file__).resolve().parent.parent

@@ -12,12 +12,12 @@ from typing import Any
 
 import pytest
 
-from grader.course.kit_folder import CHECKS
-from grader.course.settings import Settings
-from grader.intake.choose import Code, choose
-from grader.intake.upload import read_upload
+from grader.assignment.kit_folder import CHECKS
+from grader.assignment.settings import Settings
 from grader.sandbox.runner import WALL_FACTOR, Answer, Ending, Runner
 from grader.sandbox.session import Session
+from grader.submission.choose import Code, choose
+from grader.submission.upload import read_upload
 from grader.worker.host import Host, clock
 
 

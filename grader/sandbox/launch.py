@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from grader.course.folders import BUNDLED, PACKAGE, Assignment
+from grader.assignment.folders import BUNDLED, PACKAGE, Assignment
 from grader.files import cache_folder
 from grader.sandbox.confined import ConfinedRunner, Unconfined
 from grader.sandbox.runner import Runner

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from grader.intake.choose import Code
+from grader.submission.choose import Code
 
 Answer = Callable[[str, list[Any]], Any]  # gives a stand-in's result
 POLL_SECONDS = 0.05

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from grader.course.settings import Limits
+from grader.assignment.settings import Limits
 from grader.errors import Blocked, Failure, Stopped
-from grader.intake.choose import Code
 from grader.sandbox import accidents
 from grader.sandbox.runner import Interrupted, Runner
+from grader.submission.choose import Code
 from grader.worker.wire import Handle
 
 AFTER_A_TIMEOUT = 0.2  # the share of the time limit that is left once it has been used up

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.course.folders import Assignment
+from grader.assignment.folders import Assignment
 
 # The arguments come from student code, so they must not make the reference fill our memory.
 MAX_NUMBERS = 5_000

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.course.settings import VISIBILITIES, Settings
+from grader.assignment.settings import VISIBILITIES, Settings
 from grader.errors import Blocked, Failure, Raised, Stopped, UsageError
 from grader.feedback.explain import Explainer
 from grader.sandbox.session import Session, StandIn

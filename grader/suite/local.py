@@ -7,12 +7,12 @@ from typing import Any
 
 import pytest
 
+from grader.assignment.kit_folder import CHECKS, STORE, Kit
+from grader.assignment.settings import Settings
 from grader.checks import store as stores
-from grader.course.kit_folder import CHECKS, STORE, Kit
-from grader.course.settings import Settings
+from grader.reports import terminal
+from grader.reports.gradescope import from_outcomes
 from grader.sandbox.inline import InlineRunner, own_session
-from grader.scoring import terminal
-from grader.scoring.results import from_outcomes
 from grader.suite.judge import Judge
 from grader.suite.plugin import ChecksPlugin
 from grader.trials.library import Library

@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from grader.course.settings import VISIBILITIES, Settings
+from grader.assignment.settings import VISIBILITIES, Settings
 from grader.errors import UsageError
 from grader.suite.judge import Judge
 from grader.trials.check import Check

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import pytest
 
+from grader.assignment.folders import PACKAGE, Assignment, digest
 from grader.checks import store as stores
-from grader.course.folders import PACKAGE, Assignment, digest
 from grader.errors import UsageError
 from grader.files import cache_folder, files_in
 from grader.sandbox.session import Session

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from grader.assignment.schema import suggest
+from grader.assignment.settings import VISIBILITIES, Settings, Visibility
 from grader.checks import trial as trials
 from grader.checks.trial import Example, Trial
-from grader.course.schema import suggest
-from grader.course.settings import VISIBILITIES, Settings, Visibility
 from grader.errors import Failure, UsageError
 from grader.sandbox.proxy import Remote, student_module
 from grader.sandbox.session import Session

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from helpers import copy_course, edited, grade, grader, solution, write
 
-from grader.classroom import similarity
+from grader.commands.classroom import similarity
 
 RIGHT = solution("kernels")
 HALVED = edited(RIGHT, "sqexp_kernel.py", "-sqdist_QN", "-0.5 * sqdist_QN")

@@ -6,11 +6,11 @@ import zipfile
 import pytest
 from helpers import write
 
-from grader.classroom.entries import DiskEntry, Unreadable
-from grader.classroom.metadata import Student, read_metadata
-from grader.classroom.submissions import find_submissions
+from grader.commands.classroom.entries import DiskEntry, Unreadable
+from grader.commands.classroom.metadata import Student, read_metadata
+from grader.commands.classroom.submissions import find_submissions
 from grader.errors import UsageError
-from grader.intake.upload import read_upload
+from grader.submission.upload import read_upload
 
 METADATA = """\
 ---

@@ -211,7 +211,7 @@ def test_nothing_to_run_is_a_clear_error(own, tmp_path, options, message):
 def test_the_kit_runs_the_experiments_with_none_of_our_other_libraries(tmp_path):
     kit = tmp_path / "kit"
     grader("kit", "regression_svm", "--out", kit)
-    absent = ["click", "jinja2", "resource", "grader.sandbox.confined", "grader.course.folders"]
+    absent = ["click", "jinja2", "resource", "grader.sandbox.confined", "grader.assignment.folders"]
     script = f"import runpy, sys; sys.modules.update(dict.fromkeys({absent}));"
     script += f"runpy.run_path({str(kit / 'run_experiments.py')!r}, run_name='__main__')"
 

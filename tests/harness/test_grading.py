@@ -9,8 +9,8 @@ import textwrap
 import pytest
 from helpers import ROOT, copy_course, edited, feedback, grade, grader, points, solution, write
 
-from grader.audit.gallery import apply, read_gallery
-from grader.course.folders import find_assignment
+from grader.assignment.folders import find_assignment
+from grader.commands.audit.gallery import apply, read_gallery
 
 KERNELS, REGRESSION = solution("kernels"), solution("regression_svm")
 FLIPPED = edited(REGRESSION, "logreg.py", "np.negative(Z)", "Z")

@@ -8,14 +8,14 @@ import sys
 import pytest
 from helpers import ROOT
 
-from grader.course.folders import find_assignment
+from grader.assignment.folders import find_assignment
 from grader.experiments.run import find_experiments
 
 ASSIGNMENTS = pytest.mark.parametrize("name", ["kernels", "regression_svm"])
 KINDS = ("values", "speed")
 LIST_CHECKS = """
 import json, sys
-from grader.course.folders import find_assignment
+from grader.assignment.folders import find_assignment
 from grader.suite.run import with_suite
 checks = with_suite(find_assignment(None, sys.argv[1]), lambda suite: [*suite.checks.values()])
 print(json.dumps([(check.task, check.tags, check.weight) for check in checks]))

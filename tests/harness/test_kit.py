@@ -10,7 +10,7 @@ import zipfile
 import pytest
 from helpers import ROOT, copy_course, edited, grade, grader, solution, write
 
-from grader.course.folders import find_assignment
+from grader.assignment.folders import find_assignment
 
 KERNELS, REGRESSION = solution("kernels"), solution("regression_svm")
 HALF = edited(KERNELS, "sqexp_kernel.py", "-sqdist_QN", "-0.5 * sqdist_QN")

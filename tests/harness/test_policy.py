@@ -5,8 +5,8 @@ import json
 import pytest
 from helpers import copy_course, grade, solution, write
 
-from grader.course.settings import Attempts, Late, Settings, Task
-from grader.scoring.policy import Policy
+from grader.assignment.settings import Attempts, Late, Settings, Task
+from grader.reports.policy import Policy
 
 DUE = "2027-03-01T23:59:00.000000-08:00"
 LATE = Late(percent_per_day=10, grace_minutes=15, max_percent=50)

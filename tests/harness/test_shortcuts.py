@@ -205,8 +205,8 @@ def test_a_machine_that_cannot_confine_refuses_unless_trusted(tmp_path):
 
 def test_other_systems_refuse_unless_trusted(tmp_path):
     pretend = (
-        "import grader.sandbox.launch as launch, grader.cli;"
-        "launch._missing_support = lambda: 'that needs Linux'; grader.cli.main()"
+        "import grader.sandbox.launch as launch, grader.commands.main;"
+        "launch._missing_support = lambda: 'that needs Linux'; grader.commands.main.main()"
     )
     files = edited(KERNELS, "linear_kernel.py", RESULT, "__import__('os').abort()")
     command = [sys.executable, "-c", pretend, "grade", write(tmp_path / "upload", files)]

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from grader.audit.gallery import apply, read_gallery, reference_sources
-from grader.classroom import similarity
-from grader.course.folders import find_assignment
+from grader.assignment.folders import find_assignment
+from grader.commands.audit.gallery import apply, read_gallery, reference_sources
+from grader.commands.classroom import similarity
 
 pytestmark = pytest.mark.skipif(not similarity.is_installed(), reason="needs copydetect")
 

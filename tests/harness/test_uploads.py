@@ -7,7 +7,7 @@ import pypdf
 import pytest
 from helpers import ROOT, copy_course, edited, feedback, grade, points, solution, write
 
-from grader.intake import upload as limits
+from grader.submission import upload as limits
 
 KERNELS = solution("kernels")
 LINEAR = "calc_linear_kernel"

@@ -1,0 +1,22 @@
+"""The zip that Gradescope builds its image from. It has the layout of a checkout."""
+
+from pathlib import Path
+
+from grader.assignment.folders import BUNDLED, PACKAGE, Assignment
+from grader.commands.archive import read_tree, write_zip
+from grader.commands.rehearse import rehearse
+
+IMAGE_FILES = ("setup.sh", "run_autograder", "requirements.txt", "Dockerfile")
+
+
+def write_bundle(assignment: Assignment, out: Path) -> None:
+    rehearse(assignment)
+    # A checkout on Windows may have turned the line ends, which bash cannot read.
+    files = {name: (BUNDLED / name).read_bytes().replace(b"\r\n", b"\n") for name in IMAGE_FILES}
+    package = read_tree(PACKAGE, "grader/")
+    files |= {
+        path: text for path, text in package.items() if not path.startswith("grader/bundled/")
+    }
+    for folder in (assignment.checks, assignment.reference, assignment.template):
+        files |= read_tree(folder, f"{folder.parent.name}/{assignment.name}/")
+    write_zip(files, out)

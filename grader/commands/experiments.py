@@ -1,0 +1,56 @@
+"""grader experiments"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from grader.commands import options
+
+
+@click.command()
+@click.argument("submission", type=options.EXISTING)
+@options.assignment
+@click.option("--out", type=options.FOLDER, help="By default, SUBMISSION-experiments, here.")
+@click.option("--only", multiple=True, metavar="EXPERIMENT", help="Run just this one. Repeatable.")
+@options.course
+@options.trust
+def experiments(
+    submission: Path,
+    name: str | None,
+    out: Path | None,
+    only: tuple[str, ...],
+    course: Path | None,
+    trust: bool,
+) -> None:
+    """Draw the report's figures and tables with a submission's code."""
+    from grader.assignment.folders import find_assignment
+    from grader.commands import grading
+    from grader.experiments.lab import Lab
+    from grader.experiments.page import write_page
+    from grader.experiments.run import DATA, find_experiments, run_experiments, summary
+    from grader.sandbox.launch import open_runner
+    from grader.submission.upload import read_upload
+
+    upload = read_upload(submission)
+    if name:
+        assignment = find_assignment(course, name)
+    else:
+        assignment = grading.detect_assignment(course, [upload])
+    chosen = find_experiments([assignment.template, assignment.reference], only)
+    out = out or Path(f"{upload.name.removesuffix('.zip')}-experiments")
+    page, results = out / "index.html", []
+    out.mkdir(parents=True, exist_ok=True)
+    trust = trust or assignment.owns(submission)
+    with open_runner(assignment, [submission], [page], trust) as runner:
+        session = grading.open_session(assignment, runner, upload)
+        for result in run_experiments(
+            chosen, Lab(session, upload, assignment.template / DATA), out
+        ):
+            results.append(result)
+            # After each one, so that an interrupted run still leaves a true page.
+            write_page(page, assignment.settings.title, upload.name, results)
+            click.echo(summary(result))
+    click.echo(f"Wrote {page}")
+    if any(result.traceback for result in results):
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""grader kit: the folder that students work in."""

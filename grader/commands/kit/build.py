@@ -1,0 +1,109 @@
+"""The students' kit: the template, the visible checks, and enough of the grader to run them."""
+
+import dataclasses
+import json
+import tempfile
+from pathlib import Path
+
+from grader.assignment.folders import PACKAGE, Assignment
+from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE
+from grader.commands.archive import Files, read_tree, write_tree, write_zip
+from grader.commands.kit import prune
+from grader.commands.rehearse import rehearse
+from grader.errors import UsageError
+from grader.trials.check import Check
+
+REQUIREMENTS = """\
+gradescope-utils>=0.5
+hypothesis>=6.168
+matplotlib>=3.10
+numpy>=2.2
+pytest>=9
+scikit-learn>=1.7
+scipy>=1.15
+"""
+PYTEST_INI = f"""\
+[pytest]
+testpaths = {CHECKS}
+pythonpath = {CHECKS}
+addopts = --tb=no -rN --no-header --disable-warnings --assert=plain -p no:hypothesispytest
+filterwarnings = ignore::PendingDeprecationWarning
+"""
+CONFTEST = '''\
+"""Connects pytest to the checks. You need not change or hand in this file."""
+
+import os
+from pathlib import Path
+
+
+def pytest_configure(config):
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in grading; set before NumPy loads
+    from grader.suite.local import LocalPlugin
+
+    config.pluginmanager.register(LocalPlugin.for_kit(Path(__file__).parent))
+'''
+PACK = f'''\
+"""Packs your work into the zip that you upload. Run: python pack.py"""
+
+import sys
+from pathlib import Path
+
+here = Path(__file__).resolve().parent
+sys.path[0] = str(here / "{CHECKS}")
+
+from grader.commands.kit.pack import main
+
+main(here)
+'''
+
+
+def write_kit(assignment: Assignment, out: Path) -> None:
+    if out.suffix == ".zip":
+        return write_zip(kit_files(assignment), out, prefix=f"{out.stem}/")
+    if out.exists() and any(out.iterdir()):
+        raise UsageError(f"{out} is not empty. Choose a new folder, so that nothing is lost.")
+    return write_tree(kit_files(assignment), out)
+
+
+def kit_files(assignment: Assignment) -> Files:
+    seed = f"the students' own inputs for {assignment.name}"
+    with tempfile.TemporaryDirectory() as folder:
+        store = Path(folder, "store")
+        checks = rehearse(assignment, kit=(seed, store))
+        files = {STORE: store.read_bytes()} if store.exists() else {}
+    template = read_tree(assignment.template)
+    for file in assignment.settings.files:
+        if template.get(file) in (None, (assignment.reference / file).read_bytes()):
+            raise UsageError(f"{assignment.template / file} must be a stub of the solution.")
+
+    sources = {"conftest.py": CONFTEST, "pack.py": PACK}
+    sources |= {f"{CHECKS}/{path}": text for path, text in _visible(assignment, checks).items()}
+    scripts = [text.decode("utf-8-sig") for path, text in template.items() if path.endswith(".py")]
+    runtime = prune.with_imports([*sources.values(), *scripts], PACKAGE.parent, "grader/")
+    sources |= {f"{CHECKS}/{path}": text for path, text in runtime.items()}
+
+    public = dataclasses.replace(assignment.settings, seed=seed, visibility={})
+    hidden = [check.weight * public.scale for check in checks if check.visibility != "visible"]
+    manifest = {
+        "settings": dataclasses.asdict(public),
+        "hidden_points": sum(hidden) if hidden else None,
+    }
+    sources |= {MANIFEST: json.dumps(manifest, indent=2), "pytest.ini": PYTEST_INI}
+    own_requirements = template.get("requirements.txt", b"").decode("utf-8-sig")
+    sources["requirements.txt"] = REQUIREMENTS + own_requirements
+    return template | files | {path: text.encode() for path, text in sources.items()}
+
+
+def _visible(assignment: Assignment, checks: list[Check]) -> prune.Sources:
+    def path(check: Check) -> str:
+        return Path(check.function.__code__.co_filename).name
+
+    folder = assignment.checks
+    shown = {path(check) for check in checks if check.visibility == "visible"}
+    hidden = {(path(check), check.name) for check in checks if check.visibility != "visible"}
+    sources = {path(c): (folder / path(c)).read_text(encoding="utf-8-sig") for c in checks}
+    sources = prune.without(prune.with_imports(sources.values(), folder) | sources, hidden)
+    needed = shown | set(prune.with_imports((sources[name] for name in shown), folder))
+    if "mistakes.py" in needed:
+        raise UsageError("A check imports mistakes.py, which students must not get.")
+    return {name: sources[name] for name in sorted(needed)}

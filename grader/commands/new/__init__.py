@@ -1,0 +1,1 @@
+"""grader new: the start of an assignment."""

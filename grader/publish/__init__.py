@@ -1,1 +1,0 @@
-"""What an instructor hands out: the kit, the bundle, a new assignment."""
