@@ -6,21 +6,44 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from grader.assignment.settings import Settings
+from grader.assignment.settings import Late, Settings
+from grader.errors import UsageError
 from grader.reports.gradescope import Results
 
 DAY = timedelta(days=1)
+HOUR = timedelta(hours=1)
+UNREADABLE = "The metadata is not JSON, so no late penalty or daily limit was applied."
+
+
+def days_late(submitted: datetime, due: datetime, late: Late) -> int:
+    """The days begun after the due date. A day on which the clocks went back is still one day."""
+    # Within one time zone Python subtracts clock readings, so the offsets are taken apart here.
+    on_the_clock = submitted.replace(tzinfo=None) - due.replace(tzinfo=None)
+    clocks_back = (due.utcoffset() or timedelta()) - (submitted.utcoffset() or timedelta())
+    elapsed = on_the_clock + clocks_back
+    if elapsed.total_seconds() <= 60 * late.grace_minutes:
+        return 0
+    # Offsets that differ by more than an hour are two time zones, not a change of the clocks.
+    counted = min(elapsed, on_the_clock) if clocks_back <= HOUR else elapsed
+    return max(1, math.ceil(counted / DAY))
+
+
+def penalty_percent(days: int, late: Late) -> float:
+    return min(days * late.percent_per_day, late.max_percent, 100)
 
 
 class Policy:
     def __init__(self, settings: Settings, metadata_file: Path | None) -> None:
         self.settings = settings
-        metadata = None
-        if metadata_file and (settings.late or settings.attempts):
-            try:
-                metadata = json.loads(metadata_file.read_bytes())
-            except (OSError, ValueError):
-                metadata = None
+        try:
+            content = metadata_file.read_bytes() if metadata_file else b"{}"
+        except OSError as error:
+            raise UsageError(f"{metadata_file} cannot be read: {error.strerror}.") from None
+        self.is_unreadable = False
+        try:
+            metadata = json.loads(content) if settings.late or settings.attempts else None
+        except ValueError:
+            metadata, self.is_unreadable = None, True
         self.metadata = metadata
         self.now = parse_time(_get(metadata, "created_at"))  # not the clock: regrades come later
         dated = [
@@ -58,10 +81,11 @@ class Policy:
         return self.with_ledger({**results, "extra_data": {"refused": True}})
 
     def apply(self, results: Results) -> Results:
+        if self.is_unreadable:
+            return {**results, "output": f"{results['output']}\n{UNREADABLE}"}
         days = self._days_late()
         if days and self.settings.late and not results["extra_data"].get("incomplete"):
-            late = self.settings.late
-            percent = min(days * late.percent_per_day, late.max_percent, 100)
+            percent = penalty_percent(days, self.settings.late)
             # A percentage, not points: points would give away the hidden checks' total.
             line = f"Late by {days} day{'s' * (days > 1)}: {percent:g}% of the score is taken off."
             results = {
@@ -102,9 +126,7 @@ class Policy:
         due = max(filter(None, dates), default=None)
         if not (self.settings.late and self.now and due):
             return 0
-        if self.now <= due + timedelta(minutes=self.settings.late.grace_minutes):
-            return 0
-        return math.ceil((self.now - due) / DAY)
+        return days_late(self.now, due, self.settings.late)
 
 
 def parse_time(text: Any) -> datetime | None:

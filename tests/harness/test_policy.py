@@ -1,12 +1,14 @@
 """Late penalties and the daily limit."""
 
 import json
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
-from helpers import copy_course, grade, solution, write
+from helpers import copy_course, grade, grader, solution, write
 
 from grader.assignment.settings import Attempts, Late, Settings, Task
-from grader.reports.policy import Policy
+from grader.reports.policy import Policy, days_late
 
 DUE = "2027-03-01T23:59:00.000000-08:00"
 LATE = Late(percent_per_day=10, grace_minutes=15, max_percent=50)
@@ -29,6 +31,8 @@ def policy(tmp_path, metadata, **rules):
         ("2027-04-01T00:00:00-08:00", None, 40),
         ("2027-03-04T12:00:00-08:00", "2027-03-05T00:00:00-08:00", 80),
         ("2027-03-05T12:00:00-08:00", "2027-03-05T00:00:00-08:00", 72),
+        ("2027-03-05T12:00:00-08:00", "9999-12-31T23:59:59-08:00", 80),
+        ("9999-12-31T23:59:59-08:00", None, 40),
     ],
 )
 def test_late_penalty(tmp_path, created, extension, score):
@@ -36,6 +40,34 @@ def test_late_penalty(tmp_path, created, extension, score):
     metadata = {"created_at": created, "assignment": {"due_date": DUE}, "users": users}
     assert policy(tmp_path, metadata, late=LATE).apply(GRADED)["score"] == score
     assert policy(tmp_path, metadata).apply(GRADED)["score"] == 80
+
+
+@pytest.mark.parametrize(
+    ("due", "submitted", "days"),
+    [
+        ("2026-10-31T23:59-07:00", "2026-11-01T23:59-08:00", 1),  # 25 hours
+        ("2026-10-31T23:59-07:00", "2026-11-02T00:00-08:00", 2),
+        ("2026-11-01T01:30-07:00", "2026-11-01T01:20-08:00", 1),  # in the repeated hour
+        ("2027-03-13T23:59-08:00", "2027-03-15T00:30-07:00", 1),  # 23.5 hours
+    ],
+)
+def test_a_change_of_the_clocks_costs_no_day(due, submitted, days):
+    times = [datetime.fromisoformat(text) for text in (submitted, due)]
+    assert days_late(*times, LATE) == days
+    pacific = ZoneInfo("America/Los_Angeles")
+    assert days_late(*(time.astimezone(pacific) for time in times), LATE) == days
+
+
+def test_another_time_zone_gains_no_day():
+    times = map(datetime.fromisoformat, ["2027-03-02T17:00-08:00", "2027-03-02T00:00+00:00"])
+    assert days_late(*times, LATE) == 2
+
+
+def test_metadata_that_is_not_json_is_reported(tmp_path):
+    settings = policy(tmp_path, None, late=LATE).settings
+    results = Policy(settings, write(tmp_path, {"cut": "{"}) / "cut").apply(GRADED)
+    assert results["score"] == 80
+    assert "no late penalty" in results["output"]
 
 
 @pytest.mark.parametrize(
@@ -113,4 +145,6 @@ def test_the_limit_through_the_command_line(tmp_path):
     results = grade(upload, "--course", course, "--metadata", tmp_path / "metadata.json")
     assert results["score"] == 42.5
     assert sum(test["max_score"] for test in results["tests"]) == 100
-    assert grade(upload, "--course", course, "--metadata", tmp_path / "absent")["score"] == 100
+    mistyped = grader("grade", upload, "--metadata", tmp_path / "absent", check=False)
+    assert mistyped.returncode == 2
+    assert "absent" in mistyped.stderr
