@@ -25,6 +25,20 @@ def plain_name(path: str) -> str:
     return COPY_SUFFIX.sub("", path.rpartition("/")[2][-255:].strip())
 
 
+def module_name(file: str) -> str:
+    """The name by which a file is imported: "cs231n/layers.py" is "cs231n.layers"."""
+    return ".".join(PurePosixPath(file).with_suffix("").parts).removesuffix(".__init__")
+
+
+def home_folder(file: str, path: str) -> str:
+    """The folder of the upload from which `file`, found at `path`, is imported."""
+    folders = path.split("/")[:-1]
+    for package in reversed(file.split("/")[:-1]):
+        if folders and plain_name(folders[-1]).lower() == package.lower():
+            folders.pop()
+    return "/".join(folders)
+
+
 def candidates(upload: Upload, file: str) -> list[str]:
     return [path for path in upload.paths if plain_name(path).lower() == file.lower()]
 
