@@ -1,5 +1,6 @@
 """The two kinds of bad news that are not bugs of ours."""
 
+import difflib
 from typing import NamedTuple
 
 
@@ -13,6 +14,13 @@ class Location(NamedTuple):
 
 class UsageError(Exception):
     """Something that the instructor can mend. Shown as a message, without a traceback."""
+
+
+def suggest(name: str, known: list[str]) -> str:
+    """The sentence that follows a complaint about an unknown name."""
+    if close := difflib.get_close_matches(name, known, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(known)}." if known else "There is none to choose from."
 
 
 class Failure(Exception):

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from grader.assignment.schema import build
+import msgspec
+
 from grader.assignment.settings import Settings
 
 CHECKS = "checks"  # the kit's folder for everything that students need not open
@@ -24,8 +25,7 @@ class Kit:
 
     @cached_property
     def settings(self) -> Settings:
-        settings: Settings = build(Settings, self._manifest["settings"])
-        return settings
+        return msgspec.convert(self._manifest["settings"], Settings)
 
     @property
     def hidden_points(self) -> float | None:

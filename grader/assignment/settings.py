@@ -1,87 +1,84 @@
 """The contents of assignment.toml. docs/assignment-toml.md describes each key."""
 
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from grader.assignment.schema import positive, suggest
-from grader.errors import UsageError
+from msgspec import Meta, Struct
 
 # In the order in which students get to see them, which is also the order of running.
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
 
+Positive = Annotated[float, Meta(gt=0, lt=1e9, description="above 0 and below a billion")]
+Count = Annotated[int, Meta(gt=0, lt=10**9, description="above 0 and below a billion")]
+Amount = Annotated[float, Meta(ge=0, lt=1e9, description="zero or more, and below a billion")]
 
-@dataclass(frozen=True)
-class Task:
-    file: str
-    points: float = positive()
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    """The base of every table in a file that an instructor writes."""
+
+
+class Task(Table, frozen=True):
+    """`file`, `name` and `method_of` are filled in from the reference where they are left out."""
+
+    file: str = ""  # a path in reference/NAME, such as "nn/layers.py" or "lab.ipynb"
+    points: Positive | None = None  # None: whatever the weights of its checks add up to
     extra_credit: bool = False
     method_of: str | None = None
-    needs: list[str] = field(default_factory=list)
-    forbidden: list[str] = field(default_factory=list)
+    needs: list[str] = []
+    forbidden: list[str] = []  # modules and dotted routines, the assignment's own list included
+    name: str = ""  # of the function, class, method or variable
+    seconds: Positive | None = None  # replaces limits.call_seconds
 
 
-@dataclass(frozen=True)
-class Limits:
-    call_seconds: float = positive(5)
-    import_seconds: float = positive(15)
-    total_seconds: float = positive(330)
-    memory_mb: int = positive(450)
+class Limits(Table, frozen=True):
+    call_seconds: Positive = 5
+    import_seconds: Positive = 15
+    total_seconds: Positive = 330
+    memory_mb: Count = 450
 
 
-@dataclass(frozen=True)
-class HandIn:
+class HandIn(Table, frozen=True):
     name: str = "submission"
-    files: list[str] = field(default_factory=list)
-    max_pages: int | None = positive(None)
+    files: list[str] = []
+    max_pages: Count | None = None
 
 
-@dataclass(frozen=True)
-class Late:
-    percent_per_day: float
-    grace_minutes: float = 0
-    max_percent: float = 100
+class Late(Table, frozen=True):
+    percent_per_day: Amount
+    grace_minutes: Amount = 0
+    max_percent: Amount = 100
 
 
-@dataclass(frozen=True)
-class Attempts:
-    per_day: int = positive()
+class Attempts(Table, frozen=True):
+    per_day: Count
 
 
-@dataclass(frozen=True)
-class Settings:
+class Written(Table, frozen=True):
+    """The keys that an instructor may write."""
+
     title: str
     seed: str
-    tasks: dict[str, Task]
+    tasks: dict[str, Task] = {}
     format: Literal[1] = 1
-    total_points: float | None = positive(None)
+    total_points: Positive | None = None
+    doctest_points: Amount | None = None
+    forbidden: list[str] = []
     limits: Limits = Limits()
     hand_in: HandIn = HandIn()
-    visibility: dict[str, Visibility] = field(default_factory=dict)
+    visibility: dict[str, Visibility] = {}
     late: Late | None = None
     attempts: Attempts | None = None
 
-    def __post_init__(self) -> None:
-        if not self.regular_points:
-            raise UsageError("'tasks' needs at least one task that is not extra credit")
-        names = list(self.tasks)
-        for position, (name, task) in enumerate(self.tasks.items()):
-            if not (task.file.endswith(".py") and task.file[:-3].isidentifier()):
-                raise UsageError(f"'tasks.{name}.file' must be a module's file, like 'pca.py'")
-            for needed in task.needs:
-                if needed not in names[:position]:
-                    raise UsageError(
-                        f"'tasks.{name}.needs' names '{needed}', which is not an earlier task. "
-                        + suggest(needed, names[:position])
-                    )
 
-    @property
-    def files(self) -> list[str]:
-        return list(dict.fromkeys(task.file for task in self.tasks.values()))
+class Settings(Written, frozen=True):
+    """What is written, with everything that follows from the reference filled in."""
+
+    files: list[str] = []  # what students must hand in, as paths in reference/NAME
+    modules: list[str] = []  # the top-level names that a check imports from the student
 
     @property
     def regular_points(self) -> float:
-        return sum(task.points for task in self.tasks.values() if not task.extra_credit)
+        return sum(task.points or 0 for task in self.tasks.values() if not task.extra_credit)
 
     @property
     def scale(self) -> float:
@@ -90,4 +87,4 @@ class Settings:
     @property
     def full_marks(self) -> float:
         """The most that can be earned, extra credit included."""
-        return self.scale * sum(task.points for task in self.tasks.values())
+        return self.scale * sum(task.points or 0 for task in self.tasks.values())

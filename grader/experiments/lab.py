@@ -1,6 +1,5 @@
 """What an experiment works with: the student's code, the data, and a place for its results."""
 
-import dataclasses
 import inspect
 import itertools
 import time
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -149,7 +149,7 @@ class Lab:
 
     def _allow(self, times: float) -> None:
         seconds = times * self._grading_limits.call_seconds
-        self._session.limits = dataclasses.replace(self._grading_limits, call_seconds=seconds)
+        self._session.limits = msgspec.structs.replace(self._grading_limits, call_seconds=seconds)
         self._session.timeouts = 0
 
 

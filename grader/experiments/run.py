@@ -10,8 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from grader.assignment.schema import suggest
-from grader.errors import Failure, UsageError
+from grader.errors import Failure, UsageError, suggest
 from grader.experiments.lab import Experiment, Lab, Result
 from grader.files import write_atomically
 from grader.spreadsheet import csv_bytes

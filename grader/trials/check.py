@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from grader.assignment.schema import suggest
 from grader.assignment.settings import VISIBILITIES, Settings, Visibility
 from grader.checks import trial as trials
 from grader.checks.trial import Example, Trial
-from grader.errors import Failure, UsageError
+from grader.errors import Failure, UsageError, suggest
 from grader.sandbox.proxy import Remote, student_module
 from grader.sandbox.session import Session
 
@@ -99,7 +98,7 @@ def verify(checks: list[Check], settings: Settings) -> None:
     """Catch the slips that would silently change an assignment's points or show a hidden check."""
     for name, task in settings.tasks.items():
         total = sum(check.weight for check in checks if check.task == name)
-        if not math.isclose(total, task.points):
+        if task.points and not math.isclose(total, task.points):
             raise UsageError(
                 f"The checks weigh {total:g}, but 'tasks.{name}.points' is {task.points:g}."
             )

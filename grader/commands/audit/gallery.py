@@ -2,45 +2,37 @@
 
 import ast
 import textwrap
-from dataclasses import dataclass, field
 
-from grader.assignment.folders import Assignment, read_toml
-from grader.assignment.schema import build, suggest
-from grader.assignment.settings import Settings
-from grader.errors import UsageError
+from grader.assignment.folders import Assignment
+from grader.assignment.settings import Settings, Table
+from grader.assignment.toml_file import read_toml
+from grader.errors import UsageError, suggest
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Table, frozen=True):
     task: str  # whose file is edited; a wrong answer must lose marks here, and only here
     name: str
     code: str = ""  # definitions that replace those of the same name, and anything new
-    edit: list[list[str]] = field(default_factory=list)  # pairs of old and new text
+    edit: list[list[str]] = []  # pairs of old and new text
     mistake: str | None = None  # the label that the feedback should give
     points: float | None = None  # exactly what the task should earn
 
 
-@dataclass(frozen=True)
-class Equivalent:
+class Equivalent(Table, frozen=True):
     line: str  # a mutant is excused if the line that it changes holds this text
     why: str
-    becomes: list[str] = field(default_factory=list)  # and, if given, the new line one of these
+    becomes: list[str] = []  # and, if given, the new line one of these
 
 
-@dataclass(frozen=True)
-class Gallery:
-    right: list[Entry] = field(default_factory=list)
-    wrong: list[Entry] = field(default_factory=list)
-    equivalent: list[Equivalent] = field(default_factory=list)
+class Gallery(Table, frozen=True):
+    right: list[Entry] = []
+    wrong: list[Entry] = []
+    equivalent: list[Equivalent] = []
 
 
 def read_gallery(assignment: Assignment) -> Gallery:
     path = assignment.checks / "gallery.toml"
-    try:
-        gallery: Gallery = build(Gallery, read_toml(path) if path.exists() else {})
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
-    return gallery
+    return read_toml(path, Gallery) if path.exists() else Gallery()
 
 
 def reference_sources(assignment: Assignment) -> dict[str, str]:

@@ -1,13 +1,14 @@
 """The students' kit: the template, the visible checks, and enough of the grader to run them."""
 
-import dataclasses
 import json
 import tempfile
 from pathlib import Path
 
+import msgspec
+
 from grader.assignment.folders import PACKAGE, Assignment
 from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE
-from grader.commands.archive import Files, read_tree, write_tree, write_zip
+from grader.commands.archive import Files, write_tree, write_zip
 from grader.commands.kit import prune
 from grader.commands.rehearse import rehearse
 from grader.errors import UsageError
@@ -17,6 +18,7 @@ REQUIREMENTS = """\
 gradescope-utils>=0.5
 hypothesis>=6.168
 matplotlib>=3.10
+msgspec>=0.19
 numpy>=2.2
 pytest>=9
 scikit-learn>=1.7
@@ -71,10 +73,7 @@ def kit_files(assignment: Assignment) -> Files:
         store = Path(folder, "store")
         checks = rehearse(assignment, kit=(seed, store))
         files = {STORE: store.read_bytes()} if store.exists() else {}
-    template = read_tree(assignment.template)
-    for file in assignment.settings.files:
-        if template.get(file) in (None, (assignment.reference / file).read_bytes()):
-            raise UsageError(f"{assignment.template / file} must be a stub of the solution.")
+    template = assignment.template_files()
 
     sources = {"conftest.py": CONFTEST, "pack.py": PACK}
     sources |= {f"{CHECKS}/{path}": text for path, text in _visible(assignment, checks).items()}
@@ -82,10 +81,10 @@ def kit_files(assignment: Assignment) -> Files:
     runtime = prune.with_imports([*sources.values(), *scripts], PACKAGE.parent, "grader/")
     sources |= {f"{CHECKS}/{path}": text for path, text in runtime.items()}
 
-    public = dataclasses.replace(assignment.settings, seed=seed, visibility={})
+    public = msgspec.structs.replace(assignment.settings, seed=seed, visibility={})
     hidden = [check.weight * public.scale for check in checks if check.visibility != "visible"]
     manifest = {
-        "settings": dataclasses.asdict(public),
+        "settings": msgspec.to_builtins(public),
         "hidden_points": sum(hidden) if hidden else None,
     }
     sources |= {MANIFEST: json.dumps(manifest, indent=2), "pytest.ini": PYTEST_INI}

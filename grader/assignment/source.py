@@ -1,0 +1,149 @@
+"""Reads the instructor's modules and notebooks without running them."""
+
+import ast
+import json
+import re
+import tokenize
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from grader.errors import UsageError
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!].*", re.MULTILINE)
+MARKER = re.compile(r"BEGIN SOLUTION|# ?SOLUTION( NO PROMPT)?\s*$", re.MULTILINE)
+
+
+def module_name(file: str) -> str:
+    """Such as "nn.layers" for "nn/layers.py", and "nn" for "nn/__init__.py"."""
+    return ".".join(PurePosixPath(file).with_suffix("").parts).removesuffix(".__init__")
+
+
+def is_code(file: str) -> bool:
+    return file.endswith((".py", ".ipynb"))
+
+
+def parse(code: str) -> ast.Module:
+    """The syntax tree of a module, or of a cell without its IPython magics."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # such as "\d" in a docstring
+        try:
+            return ast.parse(code)
+        except SyntaxError:
+            return ast.parse("" if code.startswith("%%") else MAGIC.sub(r"\1pass", code))
+
+
+class Source:
+    """A .py file, which counts as one cell, or a notebook."""
+
+    def __init__(self, folder: Path, file: str) -> None:
+        self.file, self.path = file, folder / file
+        self.module = module_name(file)
+        self.is_notebook = file.endswith(".ipynb")
+
+    @cached_property
+    def notebook(self) -> dict[str, Any]:
+        try:
+            notebook: dict[str, Any] = json.loads(self.path.read_bytes())
+            for cell in notebook["cells"]:
+                cell["source"] = "".join(cell["source"])
+        except (ValueError, KeyError, TypeError):
+            raise UsageError(f"{self.path} is not a notebook of format 4.") from None
+        return notebook
+
+    @cached_property
+    def cells(self) -> list[str]:
+        """The text of each code cell."""
+        if self.is_notebook:
+            return [c["source"] for c in self.notebook["cells"] if c.get("cell_type") == "code"]
+        try:
+            with tokenize.open(self.path) as file:
+                return [file.read()]
+        except (SyntaxError, UnicodeDecodeError):
+            raise UsageError(f"{self.path} must be saved as UTF-8.") from None
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.cells)
+
+    @cached_property
+    def statements(self) -> list[ast.stmt]:
+        """The top level. Code that does not compile is reported when the reference is run."""
+        found = []
+        for cell in self.cells:
+            try:
+                found += parse(cell).body
+            except (SyntaxError, ValueError):
+                continue
+        return found
+
+    @property
+    def has_markers(self) -> bool:
+        if self.is_notebook and any(map(is_answer_cell, self.notebook["cells"])):
+            return True
+        return "SOLUTION" in self.text and bool(MARKER.search(self.text))
+
+    @property
+    def has_doctests(self) -> bool:
+        return bool(re.search(r"^\s*>>> ", self.text, re.MULTILINE))
+
+    @property
+    def only_imports(self) -> bool:
+        """Whether there is nothing to solve here, as in most files named __init__.py."""
+        return all(map(_is_preamble, self.statements)) and not self.has_markers
+
+    def definitions(self) -> set[tuple[str | None, str]]:
+        """Each function, class, method and variable, after the name of its class or None."""
+        found: set[tuple[str | None, str]] = set()
+        for node in _in_scope(self.statements):
+            found |= {(None, name) for name in _bound(node)}
+            if isinstance(node, ast.ClassDef):
+                found |= {(node.name, name) for n in _in_scope(node.body) for name in _bound(n)}
+        return found
+
+    def nodes(self) -> Iterator[ast.AST]:
+        return (node for statement in self.statements for node in ast.walk(statement))
+
+    @cached_property
+    def imports(self) -> set[str]:
+        """Every dotted name that an import statement may load, with the packages above it."""
+        names: list[list[str]] = []
+        for node in self.nodes():
+            if isinstance(node, ast.Import):
+                names += [alias.name.split(".") for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                package = self.file.split("/")[: -node.level] if node.level else []
+                package += node.module.split(".") if node.module else []
+                names += [[*package, alias.name] for alias in node.names]
+        return {".".join(parts[: end + 1]) for parts in names for end in range(len(parts))}
+
+
+def is_answer_cell(cell: dict[str, Any]) -> bool:
+    """Whether nbgrader's metadata calls this cell a solution."""
+    return bool(cell.get("metadata", {}).get("nbgrader", {}).get("solution"))
+
+
+def _is_preamble(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assign):
+        return ast.unparse(node.targets[0]) in ("__all__", "__version__")
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_docstring or isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def _in_scope(statements: list[ast.stmt]) -> Iterator[ast.AST]:
+    """Every node that is not inside a function or a class."""
+    waiting: list[ast.AST] = [*statements]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if not isinstance(node, Definition | ast.comprehension):
+            waiting += ast.iter_child_nodes(node)
+
+
+def _bound(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        return [node.id]
+    return [node.name] if isinstance(node, Definition) else []
