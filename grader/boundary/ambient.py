@@ -1,0 +1,243 @@
+"""What a check and the student's code share without passing it, since it is global.
+
+The random generators go both ways. Patches, and how NumPy treats errors, go to the worker.
+Printed text and warnings come from it.
+"""
+
+import builtins
+import ctypes
+import io
+import random
+import sys
+import types
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import geterr, seterr
+from numpy.random import bit_generator
+
+from grader.boundary import arrays
+from grader.boundary.peer import News, Peer
+
+MAX_PRINTED = 2**20  # bytes in one message; the end is kept
+MAX_WARNINGS = 100  # in one message
+UNSET = object()
+
+
+class Global(NamedTuple):
+    """A piece of global state that both sides see."""
+
+    fingerprint: Callable[[], Any]  # quick to take, and different after any change
+    get: Callable[[], Any]
+    set: Callable[[Any], object]
+    reset: Callable[[], object]
+
+
+def _memory_of(*objects: Any) -> Callable[[], Any]:
+    """Reads the objects' own bytes, which is fifty times as quick as asking for their state."""
+    header = object.__basicsize__
+    views = [
+        (ctypes.c_char * (type(each).__basicsize__ - header)).from_address(id(each) + header)
+        for each in objects
+    ]
+    return lambda: [view.raw for view in views]
+
+
+def _python_generator(generator: random.Random) -> Global:
+    def set_state(state: Any) -> None:
+        _require_variety(state[1])
+        generator.setstate(state)
+
+    return Global(_memory_of(generator), generator.getstate, set_state, lambda: generator.seed(0))
+
+
+def _numpy_generator(generator: np.random.RandomState) -> Global:
+    def set_state(state: Any) -> None:
+        _require_variety(state["state"]["key"].tolist())
+        arrays.set_state(generator, state)
+
+    fingerprint = _memory_of(generator, np.random.get_bit_generator())
+    return Global(
+        fingerprint, lambda: generator.get_state(legacy=False), set_state, lambda: generator.seed(0)
+    )
+
+
+def _require_variety(words: Any) -> None:
+    """A state of zeros would make a check's inputs zeros, or its sampling endless."""
+    if len(set(words)) < 600:
+        raise ValueError("not a generator's state")
+
+
+_entropy = random.Random(0)  # what default_rng() is seeded from
+GENERATORS = {
+    "python": _python_generator(random.random.__self__),  # type: ignore[attr-defined]
+    "numpy": _numpy_generator(np.random.random.__self__),  # type: ignore[attr-defined]
+    "entropy": _python_generator(_entropy),
+}
+
+
+def fix_randomness() -> None:
+    """Put every global generator into its first state, and seed new ones from one of them."""
+    bit_generator.randbits = _entropy.getrandbits  # type: ignore[attr-defined]
+    for generator in GENERATORS.values():
+        generator.reset()
+
+
+class Randomness:
+    """The state of the global generators at one moment."""
+
+    def __init__(self) -> None:
+        self.states = {name: (each.fingerprint(), each.get()) for name, each in GENERATORS.items()}
+
+    def restore(self) -> None:
+        for name, generator in GENERATORS.items():
+            if name not in self.states:  # its library has been imported since
+                generator.reset()
+            elif generator.fingerprint() != self.states[name][0]:
+                generator.set(self.states[name][1])
+
+
+class Generators:
+    """Keeps the two sides' generators as one."""
+
+    def __init__(self, peer: Peer, knows_ours: bool) -> None:
+        self.seen = {name: g.fingerprint() for name, g in GENERATORS.items()} if knows_ours else {}
+        peer.sources.append(self.news)
+        peer.handlers["random"] = self.set
+
+    def news(self) -> News:
+        news: News = []
+        for name, generator in GENERATORS.items():
+            if (fingerprint := generator.fingerprint()) != self.seen.get(name):
+                self.seen[name] = fingerprint
+                news.append(("random", name, generator.get()))
+        return news
+
+    def set(self, name: str, state: Any) -> None:
+        if generator := GENERATORS.get(name):
+            generator.set(state)
+            self.seen[name] = generator.fingerprint()
+
+
+# Attributes of libraries that a check may replace, with the values that they have otherwise.
+WATCHED: dict[tuple[Any, str], Any] = {}
+
+
+def watch(owner: Any, name: str) -> None:
+    if isinstance(owner, types.ModuleType | type) and (owner, name) not in WATCHED:
+        WATCHED[owner, name] = vars(owner).get(name, UNSET)
+
+
+def watch_the_usual() -> None:
+    """Call this when no patch is in place."""
+    for owner, name in [(builtins, "print"), (builtins, "input"), (sys, "stdin"), (sys, "argv")]:
+        WATCHED[owner, name] = vars(owner)[name]
+
+
+class CheckSide:
+    def __init__(self, peer: Peer) -> None:
+        Generators(peer, knows_ours=False)
+        self.patches: dict[tuple[Any, str], Any] = {}
+        self.errors: Any = None
+        self.printed: list[tuple[bool, str]] = []
+        self.warnings: list[tuple[Any, ...]] = []
+        peer.sources.append(self.news)
+        peer.handlers["print"] = lambda is_error, text: self.printed.append((is_error, "" + text))
+        peer.handlers["warn"] = self._take_warning
+
+    def news(self) -> News:
+        news: News = []
+        for key, usual in WATCHED.items():
+            value = vars(key[0]).get(key[1], UNSET)
+            if value is not self.patches.get(key, usual):
+                self.patches[key] = value
+                news.append(
+                    ("patch", *key) if value is usual or value is UNSET else ("patch", *key, value)
+                )
+        if (errors := geterr()) != self.errors:
+            self.errors = errors
+            news.append(("errors", tuple(errors.items())))
+        return news
+
+    def deliver(self) -> None:
+        """Print and warn as the worker did. A filter can make this raise."""
+        printed, self.printed = self.printed, []
+        for is_error, text in printed:
+            (sys.stderr if is_error else sys.stdout).write(text)
+        issued, self.warnings = self.warnings, []
+        for message, file, line in issued:
+            warnings.warn_explicit(message, type(message), file, line)
+
+    def _take_warning(self, message: Any, file: str, line: int) -> None:
+        if issubclass(type(message), Warning):
+            # Shown under its own name, the warning would quote a line of that file.
+            self.warnings.append((message, f"<{file}>", int(line)))
+
+
+class _Output(io.RawIOBase):
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor, self.data = descriptor, bytearray()
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self.descriptor
+
+    def write(self, data: Any) -> int:
+        self.data += data
+        del self.data[:-MAX_PRINTED]
+        return len(data)
+
+
+class _Stream(io.TextIOWrapper):
+    def close(self) -> None:
+        """Stay open: closing sys.stdout in one function must not break print in another."""
+
+
+class StudentSide:
+    """One for the worker's whole life."""
+
+    def __init__(self) -> None:
+        self.outputs = [_Output(1), _Output(2)]
+        self.streams = [
+            _Stream(io.BufferedWriter(raw), encoding="utf-8", errors="replace", newline="\n")
+            for raw in self.outputs
+        ]
+        self.warnings: News = []
+        self.originals: dict[tuple[Any, str], Any] = {}
+        sys.stdout, sys.stderr = self.streams
+        sys.stdin = io.StringIO()
+        warnings.simplefilter("always")
+        warnings.showwarning = self._take_warning
+        fix_randomness()
+
+    def join(self, peer: Peer) -> None:
+        for key in list(self.originals):
+            self._patch(*key)
+        Generators(peer, knows_ours=True)
+        peer.sources.append(self.news)
+        peer.handlers["patch"] = self._patch
+        peer.handlers["errors"] = lambda items: seterr(**dict(items))
+
+    def news(self) -> News:
+        news, self.warnings = self.warnings, []
+        for stream, output in zip(self.streams, self.outputs, strict=True):
+            stream.flush()
+            if output.data:
+                news.append(("print", output.descriptor == 2, output.data.decode(errors="replace")))
+                output.data.clear()
+        return news
+
+    def _take_warning(self, message: Any, _: Any, file: str, line: int, *rest: Any) -> None:
+        if len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(("warn", message, file, line))
+
+    def _patch(self, owner: Any, name: str, *replacement: Any) -> None:
+        original = self.originals.setdefault((owner, name), vars(owner).get(name, UNSET))
+        if replacement or original is not UNSET:
+            setattr(owner, name, replacement[0] if replacement else original)
+        elif name in vars(owner):
+            delattr(owner, name)

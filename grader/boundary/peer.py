@@ -1,0 +1,180 @@
+"""One side of a conversation. The two sides take turns, so one of them is always waiting.
+
+A message is a request or its reply. With it travel the changes to twins, and news of whatever
+else the two sides share (see ambient.py). To answer a request, a side may make requests itself.
+"""
+
+import contextlib
+import copy
+import inspect
+import math
+import threading
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from grader.boundary import wire
+from grader.boundary.objects import Objects
+from grader.boundary.proxy import SPECIAL_METHODS
+from grader.boundary.wire import Broken
+
+News = list[tuple[Any, ...]]  # each item is the name of a handler, and its arguments
+WRAPPERS = {"property": property, "staticmethod": staticmethod, "classmethod": classmethod}
+
+
+class Channel(Protocol):
+    def write(self, data: bytes) -> None: ...
+    def read(self, size: int) -> bytes: ...
+
+
+class Peer(Objects):
+    """Each method whose name begins with `do_` is an action that the other side can ask for."""
+
+    max_received: float = math.inf
+    max_sent: float = math.inf
+
+    def __init__(self, channel: Channel, step: int) -> None:
+        super().__init__(step)
+        self.channel = channel
+        self.turn = threading.RLock()
+        self.sources: list[Callable[[], News]] = []
+        self.handlers: dict[str, Callable[..., None]] = {}
+
+    def request(self, action: str, *arguments: Any) -> Any:
+        with self.turn:
+            self.send(action, [arguments])
+            while True:
+                kind, body = self.receive()
+                if kind == "return":
+                    return body[0]
+                if kind == "raise":
+                    raise self.exception(*body)
+                self.answer(kind, body)
+
+    def answer(self, action: str, arguments: list[Any]) -> None:
+        try:
+            kind, reply = "return", [(self.perform(action, arguments),)]
+        except Broken:
+            raise
+        except BaseException as error:
+            kind, reply = "raise", [(error, self.note_on(error))]
+        arguments.clear()
+        self.send(kind, reply)
+
+    def perform(self, action: str, arguments: list[Any]) -> Any:
+        return getattr(self, f"do_{action}")(*arguments)
+
+    def note_on(self, error: BaseException) -> Any:
+        """What to send along with an exception. The other side's `exception` is given it."""
+
+    def exception(self, error: BaseException, note: Any) -> BaseException:
+        return error
+
+    def send(self, kind: str, holder: list[tuple[Any, ...]]) -> None:
+        """The body is taken out of its `holder`, so that what nothing else holds is released."""
+        self.blocks = []
+        try:
+            changes = self.changes() if self.twins else []
+            news = [self.trees(item) for source in self.sources for item in source()]
+            body = self.trees(holder.pop())
+            dropped = [self.dropped.pop() for _ in range(len(self.dropped))]
+            pieces = wire.frames([kind, changes, news, body, self.release(), dropped], self.blocks)
+        except (RecursionError, MemoryError):
+            raise Broken("too large") from None
+        except Broken:
+            raise
+        except Exception as error:
+            raise Broken("unsendable") from error
+        self.blocks = []
+        if sum(map(len, pieces)) > self.max_sent:
+            raise Broken("too large")
+        for piece in pieces:
+            self.channel.write(piece)
+
+    def receive(self) -> tuple[str, list[Any]]:
+        message, self.blocks = wire.read_message(self.channel.read, self.max_received)
+        if type(message) is str:
+            raise Broken(message)
+        try:
+            kind, changes, news, body, released, dropped = message
+            if changes:
+                self.apply(changes)
+            news, body = [self.values(item) for item in news], self.values(body)
+            self.forget(released)
+            self.unexport(dropped)
+            for name, *arguments in news:
+                self.handlers[name](*arguments)
+            self.check(kind, body)
+        except Broken:
+            raise
+        except Exception as error:
+            raise Broken("garbled") from error
+        self.blocks = []
+        return kind, body
+
+    def check(self, kind: str, body: list[Any]) -> None:
+        if kind == "raise":
+            is_sound = len(body) == 2 and issubclass(type(body[0]), BaseException)
+        else:
+            is_sound = len(body) == 1 if kind == "return" else hasattr(self, f"do_{kind}")
+        if not is_sound:
+            raise Broken("garbled")
+
+    def hang_up(self, reason: str) -> None:
+        """End the conversation, in place of a message. The other side gets Broken(reason)."""
+        self.channel.write(wire.frames(reason, [])[0])
+
+    def attribute(self, proxy: Any, name: str) -> Any:
+        if name != "__signature__":
+            return self.request("getattr", proxy, name)
+        parameters, returns = self.request("signature", proxy)
+        return inspect.Signature(
+            [
+                inspect.Parameter(name, kind, **dict(details))  # type: ignore[arg-type]
+                for name, kind, details in parameters
+            ],
+            **dict(returns),
+        )
+
+    def special(self, proxy: Any, name: str, arguments: tuple[Any, ...]) -> Any:
+        return self.request("special", proxy, name, *arguments)
+
+    def do_call(self, target: Any, args: tuple[Any, ...], kwargs: tuple[Any, ...]) -> Any:
+        return target(*args, **dict(kwargs)) if kwargs else target(*args)
+
+    def do_getattr(self, target: Any, name: str) -> Any:
+        return getattr(target, name)
+
+    def do_setattr(self, target: Any, name: str, value: Any) -> None:
+        setattr(target, name, value)
+
+    def do_delattr(self, target: Any, name: str) -> None:
+        delattr(target, name)
+
+    def do_dir(self, target: Any) -> list[str]:
+        return dir(target)
+
+    def do_special(self, target: Any, name: str, *arguments: Any) -> Any:
+        if name not in SPECIAL_METHODS or not hasattr(type(target), name):
+            raise TypeError(f"'{type(target).__name__}' object has no {name}")
+        return getattr(type(target), name)(target, *arguments)
+
+    def do_copy(self, target: Any) -> Any:
+        return copy.copy(target)
+
+    def do_deepcopy(self, target: Any) -> Any:
+        return copy.deepcopy(target)
+
+    do_pickled = do_deepcopy
+
+    def do_signature(self, target: Any) -> Any:
+        with contextlib.suppress(TypeError, ValueError):
+            signature = inspect.signature(target)
+            parameters = [
+                (p.name, int(p.kind), self.details(default=p.default, annotation=p.annotation))
+                for p in signature.parameters.values()
+            ]
+            return parameters, self.details(return_annotation=signature.return_annotation)
+        raise AttributeError("__signature__")
+
+    def details(self, **details: Any) -> tuple[Any, ...]:
+        return tuple(item for item in details.items() if item[1] is not inspect.Parameter.empty)

@@ -1,0 +1,263 @@
+"""The grader's side of the conversation, and all that it refuses the worker.
+
+- The course's own objects stay here, and offer only calls and their public attributes.
+- A library's object, such as an estimator, *moves* to the worker, and a proxy takes its place.
+  Here its methods would let student code read our files.
+- Expected values are not handed to a student's object that could then claim to equal them.
+"""
+
+import contextlib
+import enum
+import functools
+import importlib
+import io
+import pickle
+import types
+from collections.abc import Callable
+from typing import Any
+
+from grader.boundary import classes, proxy, wire
+from grader.boundary.codecs import codec_for
+from grader.boundary.peer import Channel, Peer
+from grader.boundary.proxy import COMPARISONS, OPERATORS, Proxy, is_proxy
+from grader.boundary.values import Twin
+
+HARMLESS_NAMES = frozenset(
+    """
+    __name__ __qualname__ __module__ __doc__ __array__ __sklearn_tags__ __sklearn_clone__
+    __sklearn_is_fitted__ _estimator_type
+    """.split()  # noqa: SIM905
+)
+# The methods of plain values with which checks compare. See `may_hand_over`.
+COMPARING_METHODS = frozenset(
+    """
+    equals equal allclose isclose compare eq ne lt le gt ge sub subtract dist isin issubset
+    issuperset isdisjoint difference symmetric_difference intersection startswith endswith count
+    """.split()  # noqa: SIM905
+)
+INTERNALS = (types.FrameType, types.CodeType, types.TracebackType, types.CellType)
+TEXT_METHODS = ("__repr__", "__str__", "__format__")
+CALL_ONLY = (types.MethodType, functools.partial)
+# The parts of a library's object that a check may hold too: estimators, layers and artists.
+MARKS_OF_A_PART = ("get_params", "state_dict", "get_figure")
+set_class = vars(object)["__class__"].__set__
+
+
+class TrustedPeer(Peer):
+    max_received = wire.MAX_BYTES
+
+    def __init__(self, channel: Channel) -> None:
+        super().__init__(channel, step=1)
+        self.originals: dict[int, Callable[[], object]] = {}  # undo what the worker has changed
+        self.remembered: dict[tuple[int, str], Any] = {}
+        self.leaving: dict[int, Any] = {}
+        self.handlers |= {"moved": self._moved, "rebound": self.remembered.clear}
+
+    def origin(self, module: str) -> str:
+        """Whose the module is: a "library", "shared" with the worker, or else "private"."""
+        raise NotImplementedError
+
+    def may_hand_over(self, name: str) -> bool:
+        """Whether the check is meant to give its data to this method of a student's object.
+
+        Where it is not, the check expects plain data, and the object is read as that.
+        """
+        raise NotImplementedError
+
+    def undo(self) -> None:
+        """Put back all of ours that the worker has changed or taken."""
+        while self.originals:
+            with contextlib.suppress(Exception):
+                self.originals.popitem()[1]()
+
+    def before_change(self, twin: Twin) -> None:
+        if twin.number > 0 and id(twin.value) not in self.originals:
+            assert twin.codec and twin.codec.refill
+            parts = twin.codec.split(twin.value)
+            self.originals[id(twin.value)] = functools.partial(
+                twin.codec.refill, twin.value, *parts
+            )
+
+    def is_shared(self, kind: type) -> bool:
+        return self.origin(kind.__module__) != "library"
+
+    def shows_members(self, kind: type) -> bool:
+        return False
+
+    # What leaves
+
+    def other(self, value: Any) -> Any:
+        kind = type(value)
+        if self._stays(value):
+            if isinstance(value, INTERNALS) or issubclass(kind, types.ModuleType):
+                return None
+            if isinstance(value, CALL_ONLY):
+                return self.reference(value, types.FunctionType)
+            return super().other(value)
+        pickler = _Pickler(self, value)
+        try:
+            data = pickler.pickled()
+        except (pickle.PicklingError, TypeError, AttributeError):
+            return super().other(value)
+        others, number = self.trees(pickler.others), self.add(value).number
+        moved = [number if each is value else self.add(each).number for each in pickler.moved]
+        self.leaving.update(zip(moved, pickler.moved, strict=True))
+        return ["pickle", number, self.tree(data), moved, *others]
+
+    def _stays(self, value: Any) -> bool:
+        if issubclass(type(value), types.ModuleType):
+            return self.origin(value.__name__) == "private"
+        if isinstance(value, types.BuiltinMethodType):
+            return not isinstance(value.__self__, types.ModuleType | type | None)
+        if isinstance(value, type | types.FunctionType):
+            return self.origin(value.__module__) == "private" or "<" in value.__qualname__
+        streams = (io.IOBase, types.GeneratorType, types.MethodWrapperType, BaseException)
+        if isinstance(value, (*INTERNALS, *CALL_ONLY, *streams)) or hasattr(
+            type(value), "__next__"
+        ):
+            return True
+        return self.origin(type(value).__module__) == "private"
+
+    def _moved(self, twin_number: int, number: int, mirror: type) -> None:
+        value = self.leaving.pop(twin_number)
+        self.forget([twin_number])
+        kind = type(value)
+        if not issubclass(mirror, Proxy):
+            raise TypeError("not a mirror")
+        set_class(value, mirror)
+        self.link(value, number, object.__hash__(value))
+
+        def come_back() -> None:
+            set_class(value, kind)
+            del proxy.LINKS[id(value)]
+
+        self.originals[id(value)] = come_back
+
+    # What the worker may ask
+
+    def perform(self, action: str, arguments: list[Any]) -> Any:
+        target = arguments[0]
+        is_class = issubclass(type(target), type)
+        if self.exported.get(self.export_numbers.get(id(target), 0)) is not target or (
+            is_class and not self._is_the_courses(target)
+        ):
+            raise AttributeError("the check does not offer that")
+        if action in ("getattr", "setattr", "delattr"):
+            name = arguments[1]
+            is_public = type(name) is str and not name.startswith("_")
+            may_read = action == "getattr" and type(name) is str and name in HARMLESS_NAMES
+            may_use = not isinstance(target, CALL_ONLY) and (action == "getattr" or not is_class)
+            if not (may_read or (is_public and may_use)):
+                raise AttributeError(f"the check's {type(target).__name__} does not offer {name}")
+        asks_for_text = action == "special" and arguments[1] in TEXT_METHODS
+        if asks_for_text and isinstance(target, CALL_ONLY):
+            return "<function of the check>"  # its own text would show the arguments that it holds
+        return super().perform(action, arguments)
+
+    def _is_the_courses(self, kind: type) -> bool:
+        is_framework = kind.__module__.partition(".")[0] in classes.FRAMEWORKS
+        return self.is_shared(kind) and not is_framework
+
+    def details(self, **details: Any) -> tuple[Any, ...]:
+        """A default may be the answer, so only its presence is told."""
+        return tuple((name, None) for name, _ in super().details(**details) if name == "default")
+
+    # What the check asks of a student's object
+
+    def lookup(self, module: Any, name: str) -> Any:
+        """A module's attribute. Functions are remembered, which halves the messages."""
+        key = (id(module), name)
+        if key not in self.remembered:
+            value, lasts = self.request("lookup", module, name)
+            if not lasts:
+                return value
+            self.remembered[key] = value
+        return self.remembered[key]
+
+    def attribute(self, stand_in: Any, name: str) -> Any:
+        value = super().attribute(stand_in, name)
+        if name in COMPARING_METHODS and is_proxy(value) and not self.may_hand_over(name):
+            return getattr(self.plain(stand_in), name)
+        return value
+
+    def special(self, stand_in: Any, name: str, arguments: tuple[Any, ...]) -> Any:
+        if name not in OPERATORS and name != "__contains__":
+            return super().special(stand_in, name, arguments)
+        other = arguments[0]
+        if name in COMPARISONS and not is_proxy(other) and self._has_its_own_equality(other):
+            return NotImplemented
+        if is_proxy(other) or self.may_hand_over(name):
+            answer = super().special(stand_in, name, arguments)
+            claims_equality = answer is (name == "__eq__") and name in ("__eq__", "__ne__")
+            if not (claims_equality and other is not stand_in and self._equals_all(stand_in, name)):
+                return answer
+        plain = self.plain(stand_in)
+        if name == "__contains__":
+            return other in (list(stand_in) if plain is NotImplemented else plain)
+        if plain is NotImplemented:
+            return plain
+        answer = getattr(plain, name, lambda *_: NotImplemented)(*arguments)
+        if answer is NotImplemented and isinstance(plain, int):
+            return getattr(float(plain), name, lambda *_: NotImplemented)(*arguments)
+        return answer
+
+    def plain(self, stand_in: Any) -> Any:
+        plain = self.request("plain", stand_in)
+        return NotImplemented if is_proxy(plain) else plain
+
+    def _has_its_own_equality(self, value: Any) -> bool:
+        """Such as pytest.approx, mock.ANY, or an instance of one of the course's classes."""
+        kind = type(value)
+        return kind.__module__ != "builtins" and not codec_for(kind)
+
+    def _equals_all(self, stand_in: Any, name: str) -> bool:
+        try:
+            return super().special(stand_in, name, (...,)) is (name == "__eq__")
+        except (AttributeError, TypeError, ValueError):
+            return False
+
+
+class _Pickler(pickle.Pickler):
+    """Pickles a library's object, but for what it holds that crosses in another way."""
+
+    def __init__(self, peer: TrustedPeer, value: Any) -> None:
+        self.file = io.BytesIO()
+        super().__init__(self.file, protocol=5)
+        self.peer, self.value = peer, value
+        self.others: list[Any] = []
+        self.moved: list[Any] = []
+        self.seen: set[int] = set()
+
+    def pickled(self) -> bytes:
+        self.dump((self.value, self.moved))  # which is full by the time that it is reached
+        return self.file.getvalue()
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is types.ModuleType:
+            return importlib.import_module, (value.__name__,)
+        if id(value) not in self.seen and self._moves(value):
+            self.seen.add(id(value))
+            self.moved.append(value)
+        return NotImplemented
+
+    def persistent_id(self, value: Any) -> int | None:
+        kind = type(value)
+        if value is self.value or kind in (str, int, float, bytes, tuple, bool, type(None)):
+            return None
+        codec = None if is_proxy(value) else codec_for(kind)
+        if codec:
+            is_apart = bool(codec.snapshot) and not codec.can_hold_itself
+        else:
+            is_apart = is_proxy(value) or self.peer._stays(value)
+        if is_apart or id(value) in self.peer.twin_of:
+            self.others.append(value)
+            return len(self.others) - 1
+        return None
+
+    def _moves(self, value: Any) -> bool:
+        kind = type(value)
+        fits = kind.__basicsize__ == Proxy.__basicsize__ and kind.__flags__ & classes.HEAP_TYPE
+        if not fits or issubclass(kind, enum.Enum) or not hasattr(value, "__dict__"):
+            return False
+        is_part = any(hasattr(kind, mark) for mark in MARKS_OF_A_PART)
+        return value is self.value or is_part or self.peer.is_shared(kind)
