@@ -210,7 +210,7 @@ class StudentSide:
         self.originals: dict[tuple[Any, str], Any] = {}
         sys.stdout, sys.stderr = self.streams
         sys.stdin = io.StringIO()
-        warnings.simplefilter("always")
+        warnings.simplefilter("default")
         warnings.showwarning = self._take_warning
         fix_randomness()
 
@@ -224,6 +224,8 @@ class StudentSide:
 
     def news(self) -> News:
         news, self.warnings = self.warnings, []
+        if news:  # any change of the filters lets a line warn again, in the next call
+            warnings.simplefilter("default", append=True)
         for stream, output in zip(self.streams, self.outputs, strict=True):
             stream.flush()
             if output.data:
