@@ -1,5 +1,6 @@
 """A course is three folders, each with a subfolder for every assignment."""
 
+import contextlib
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,7 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from grader.assignment.resolve import resolve
 from grader.assignment.settings import Settings, Written
-from grader.assignment.source import Source, is_code
+from grader.assignment.source import Source, is_code, module_name
+from grader.assignment.stubs import make_stub, refuse_unchanged
 from grader.assignment.toml_file import read_toml
 from grader.errors import UsageError, suggest
 from grader.files import files_in
@@ -44,11 +46,11 @@ class Assignment:
             settings = resolve(written, self.code, shared, self._suite)
         except UsageError as error:
             raise UsageError(f"{path}: {error}") from None
-        if self._copied_to_suite and not settings.files:
+        if shared and not settings.files:
+            copy = self._copied_to_suite.get(min(shared), self.template / min(shared))
             raise UsageError(
-                f"Nothing is left to grade, since {next(iter(self._copied_to_suite.values()))} is "
-                "a copy of the reference's file. Keep a solution in reference/ only, and a helper "
-                "of the checks in tests/ only."
+                f"Nothing is left to grade, since {copy} is a copy of the reference's file. "
+                "Keep a solution in reference/ only, and a helper module out of it."
             )
         return settings
 
@@ -63,9 +65,12 @@ class Assignment:
         }
 
     def stubs(self) -> dict[str, bytes]:
-        """What students start from, for each graded file that has a stub."""
-        paths = {file: self.template / file for file in self.settings.files}
-        return {file: path.read_bytes() for file, path in paths.items() if path.exists()}
+        """What students start from, for each graded file of which a stub can be had."""
+        stubs = {}
+        for file in self.settings.files:
+            with contextlib.suppress(UsageError):  # only a kit or a bundle needs them all
+                stubs[file] = self._stub(file).content
+        return stubs
 
     def supplied(self) -> dict[str, Path]:
         """The files that students get and need not hand in: data and helper modules."""
@@ -76,19 +81,47 @@ class Assignment:
                 if init and init.only_imports:
                     files[init.file] = init.path
         files |= _paths_in(self.template)
-        return {file: path for file, path in files.items() if file not in self.settings.files}
+        graded = set(map(module_name, self.settings.files))
+        return {
+            file: path
+            for file, path in files.items()
+            if not (is_code(file) and module_name(file) in graded)
+        }
 
     def template_files(self) -> dict[str, bytes]:
         """Everything that students start from. Refuses where that would give the solution away."""
-        stubs = self.stubs()
-        for file in self.settings.files:
-            if stubs.get(file) in (None, (self.reference / file).read_bytes()):
-                raise UsageError(f"{self.template / file} must be a stub of the solution.")
-        return {file: path.read_bytes() for file, path in self.supplied().items()} | stubs
+        files = {file: path.read_bytes() for file, path in self.supplied().items()}
+        solutions = [self.code[file] for file in self.settings.files]
+        for solution in solutions:
+            stub = self._stub(solution.file)
+            is_made = not stub.path.exists()
+            if is_made and not solution.has_markers and any(s.has_markers for s in solutions):
+                raise UsageError(
+                    f"{solution.path}, line 1: this file has no markers, though others do. Mark "
+                    f"what students write in it. If they are given it, move it to {self.template}."
+                )
+            tasks = [task for task in self.settings.tasks.values() if task.file == solution.file]
+            refuse_unchanged(solution, stub, tasks if is_made else [])
+            files[stub.file] = stub.content
+        return files
+
+    def requirements(self) -> list[str]:
+        """The extra libraries of the checks, which the image gets too, and of the template."""
+        paths = [folder / "requirements.txt" for folder in (self.checks, self.template)]
+        texts = [path.read_text(encoding="utf-8-sig") for path in paths if path.exists()]
+        return list(dict.fromkeys(line for text in texts for line in text.splitlines() if line))
 
     def owns(self, path: Path) -> bool:
         """Whether `path` is the instructor's own code, which needs no confinement."""
         return path.resolve() in (self.reference.resolve(), self.template.resolve())
+
+    def _stub(self, file: str) -> Source:
+        """The template's own module or notebook of that name, or else one that we make."""
+        stem = file.rpartition(".")[0]
+        for name in (file, f"{stem}.py", f"{stem}.ipynb"):
+            if (self.template / name).exists():
+                return Source(self.template, name)
+        return Source(self.template, file, make_stub(self.code[file]))
 
     @cached_property
     def _suite(self) -> list[Source]:
@@ -113,7 +146,7 @@ def _is_copy(path: Path, source: Source) -> bool:
     """A file with solution markers is a solution, wherever else it turns up."""
     if not path.is_file():
         return False
-    same = path.read_bytes().splitlines() == source.path.read_bytes().splitlines()
+    same = path.read_bytes().splitlines() == source.content.splitlines()
     return same and not source.has_markers
 
 

@@ -59,7 +59,7 @@ def _located(key: str, task: Task, code: dict[str, Source], own: list[Source]) -
         if defined == name
     ]
     exact = [place for place in places if place[1] == owner]
-    if owner and not exact:  # the class may inherit the method
+    if owner and places and not exact:  # the class may inherit the method
         exact = [(s.file, owner) for s in sources if (None, owner) in s.definitions()]
     places = exact if exact or owner else places
     if len(places) == 1:
@@ -73,9 +73,10 @@ def _located(key: str, task: Task, code: dict[str, Source], own: list[Source]) -
             f"Give the task a 'file', or name a method like [tasks.\"Class.{name}\"]."
         )
     known = sorted({defined for source in own for _, defined in source.definitions()})
+    unknown = owner if owner and owner not in known else name
     raise UsageError(
         f"'tasks.{key}' names nothing that the reference defines. "
-        f"{suggest(owner or name, known)} For a task with a name of your own, give its 'file'."
+        f"{suggest(unknown, known)} For a task with a name of your own, give its 'file'."
     )
 
 

@@ -1,20 +1,20 @@
 """Reads the instructor's modules and notebooks without running them."""
 
 import ast
+import importlib.util
 import json
 import re
-import tokenize
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from grader.assignment.markers import is_marked
 from grader.errors import UsageError
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!].*", re.MULTILINE)
-MARKER = re.compile(r"BEGIN SOLUTION|# ?SOLUTION( NO PROMPT)?\s*$", re.MULTILINE)
 
 
 def module_name(file: str) -> str:
@@ -33,58 +33,75 @@ def parse(code: str) -> ast.Module:
         try:
             return ast.parse(code)
         except SyntaxError:
-            return ast.parse("" if code.startswith("%%") else MAGIC.sub(r"\1pass", code))
+            return ast.parse(MAGIC.sub(r"\1pass", code))
+
+
+def statements_of(code: str) -> list[ast.stmt]:
+    """Nothing, where the code does not compile: that is reported when the reference is run."""
+    try:
+        return parse(code).body
+    except (SyntaxError, ValueError):
+        return []
 
 
 class Source:
     """A .py file, which counts as one cell, or a notebook."""
 
-    def __init__(self, folder: Path, file: str) -> None:
+    def __init__(self, folder: Path, file: str, content: bytes | None = None) -> None:
         self.file, self.path = file, folder / file
+        self._content = content
         self.module = module_name(file)
         self.is_notebook = file.endswith(".ipynb")
 
     @cached_property
+    def content(self) -> bytes:
+        return self.path.read_bytes() if self._content is None else self._content
+
+    @cached_property
     def notebook(self) -> dict[str, Any]:
         try:
-            notebook: dict[str, Any] = json.loads(self.path.read_bytes())
+            notebook: dict[str, Any] = json.loads(self.content)
             for cell in notebook["cells"]:
-                cell["source"] = "".join(cell["source"])
+                cell["source"] = "".join(cell["source"]).replace("\r\n", "\n")
         except (ValueError, KeyError, TypeError):
             raise UsageError(f"{self.path} is not a notebook of format 4.") from None
         return notebook
 
     @cached_property
-    def cells(self) -> list[str]:
-        """The text of each code cell."""
+    def cells(self) -> dict[int, str]:
+        """The text of each code cell, by its number among all cells."""
         if self.is_notebook:
-            return [c["source"] for c in self.notebook["cells"] if c.get("cell_type") == "code"]
+            cells = enumerate(self.notebook["cells"], start=1)
+            return {n: cell["source"] for n, cell in cells if cell.get("cell_type") == "code"}
         try:
-            with tokenize.open(self.path) as file:
-                return [file.read()]
+            return {1: importlib.util.decode_source(self.content)}
         except (SyntaxError, UnicodeDecodeError):
             raise UsageError(f"{self.path} must be saved as UTF-8.") from None
 
     @cached_property
     def text(self) -> str:
-        return "\n".join(self.cells)
+        return "\n".join(self.cells.values())
 
     @cached_property
     def statements(self) -> list[ast.stmt]:
-        """The top level. Code that does not compile is reported when the reference is run."""
-        found = []
-        for cell in self.cells:
-            try:
-                found += parse(cell).body
-            except (SyntaxError, ValueError):
-                continue
-        return found
+        """Those at the top level."""
+        return [node for statements in self._parsed.values() for node in statements]
 
-    @property
+    @cached_property
+    def _parsed(self) -> dict[int, list[ast.stmt]]:
+        return {number: statements_of(code) for number, code in self.cells.items()}
+
+    def where(self, node: ast.stmt) -> str:
+        for number, statements in self._parsed.items():
+            if self.is_notebook and any(node in ast.walk(top) for top in statements):
+                return f"{self.path}, cell {number}, line {node.lineno}"
+        return f"{self.path}, line {node.lineno}"
+
+    @cached_property
     def has_markers(self) -> bool:
-        if self.is_notebook and any(map(is_answer_cell, self.notebook["cells"])):
-            return True
-        return "SOLUTION" in self.text and bool(MARKER.search(self.text))
+        if not self.is_notebook:
+            return is_marked(self.text)
+        return any(is_answer_cell(c) or is_marked(c["source"]) for c in self.notebook["cells"])
 
     @property
     def has_doctests(self) -> bool:

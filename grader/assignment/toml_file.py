@@ -45,6 +45,8 @@ def _fault(kind: Any, value: Any, key: str) -> str:
     elif hasattr(kind, "__struct_fields__") and isinstance(value, dict):
         fields = {field.name: field for field in msgspec.structs.fields(kind)}
         for name in value:
+            if name not in fields and key.startswith("tasks.") and isinstance(value[name], dict):
+                return f'to name a method, write [tasks."{prefix.removeprefix("tasks.")}{name}"]'
             if name not in fields:
                 return f"unknown key '{prefix}{name}'. {suggest(name, list(fields))}"
         for name, field in fields.items():

@@ -1,6 +1,5 @@
 """The model answers, against scikit-learn and finite differences, on harder inputs than graded."""
 
-import ast
 import runpy
 from types import SimpleNamespace
 
@@ -29,19 +28,6 @@ LABELS = (X @ [1, -1, 0.5] + rng.normal(size=30) > 0.5).astype(float)
 x, TARGETS = rng.uniform(0, 10, 15), rng.normal(3, 1, 15)
 close = np.testing.assert_allclose
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
-
-def signatures(path):
-    nodes = [n for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.FunctionDef)]
-    public = [node for node in nodes if node.name == "__init__" or not node.name.startswith("_")]
-    return {node.name: (ast.unparse(node.args), ast.unparse(node.returns)) for node in public}
-
-
-@pytest.mark.parametrize(("name", "file"), FILES)
-def test_stubs_have_the_signatures_of_the_reference(name, file):
-    expected = signatures(ROOT / "reference" / name / file)
-    assert expected
-    assert signatures(ROOT / "student_template" / name / file) == expected
 
 
 def test_kernels():
