@@ -4,7 +4,7 @@ import posixpath
 import unicodedata
 from collections.abc import Iterator
 
-from grader.submission.choose import home_folder, module_name, plain_name
+from grader.submission.choose import home_folder, is_code, module_name, plain_name
 
 
 class Index:
@@ -35,7 +35,7 @@ class Index:
     def _add(self, paths: list[str], folder: str, package: str) -> None:
         start = f"{folder}/" if folder else ""
         for path in sorted(paths, key=_preference):
-            if path.startswith(start) and plain_name(path).lower().endswith((".py", ".ipynb")):
+            if path.startswith(start) and is_code(path):
                 inner = posixpath.dirname(path.removeprefix(start))
                 file = posixpath.join(package, inner, plain_name(path))
                 self.nearby.setdefault(_normal_name(file), path)
