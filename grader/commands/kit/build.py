@@ -2,14 +2,16 @@
 
 import json
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
-from grader.assignment.folders import PACKAGE, Assignment
+from grader.assignment.folders import Assignment
 from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE
 from grader.commands.archive import Files, write_tree, write_zip
-from grader.commands.kit import prune
+from grader.commands.kit.prune import Name, Sources, prune
+from grader.commands.kit.runtime import runtime_for
 from grader.commands.rehearse import rehearse
 from grader.errors import UsageError
 from grader.trials.check import Check
@@ -78,7 +80,7 @@ def kit_files(assignment: Assignment) -> Files:
     sources = {"conftest.py": CONFTEST, "pack.py": PACK}
     sources |= {f"{CHECKS}/{path}": text for path, text in _visible(assignment, checks).items()}
     scripts = [text.decode("utf-8-sig") for path, text in template.items() if path.endswith(".py")]
-    runtime = prune.with_imports([*sources.values(), *scripts], PACKAGE.parent, "grader/")
+    runtime = runtime_for([*sources.values(), *scripts])
     sources |= {f"{CHECKS}/{path}": text for path, text in runtime.items()}
 
     public = msgspec.structs.replace(assignment.settings, seed=seed, visibility={})
@@ -93,16 +95,16 @@ def kit_files(assignment: Assignment) -> Files:
     return template | files | {path: text.encode() for path, text in sources.items()}
 
 
-def _visible(assignment: Assignment, checks: list[Check]) -> prune.Sources:
-    def path(check: Check) -> str:
-        return Path(check.function.__code__.co_filename).name
+def _visible(assignment: Assignment, checks: list[Check]) -> Sources:
+    def name(function: Callable[..., object]) -> Name:
+        return Name(Path(function.__code__.co_filename).name, function.__qualname__)
 
-    folder = assignment.checks
-    shown = {path(check) for check in checks if check.visibility == "visible"}
-    hidden = {(path(check), check.name) for check in checks if check.visibility != "visible"}
-    sources = {path(c): (folder / path(c)).read_text(encoding="utf-8-sig") for c in checks}
-    sources = prune.without(prune.with_imports(sources.values(), folder) | sources, hidden)
-    needed = shown | set(prune.with_imports((sources[name] for name in shown), folder))
-    if "mistakes.py" in needed:
+    sources = prune(
+        {path.name: path.read_text("utf-8-sig") for path in assignment.checks.glob("*.py")},
+        visible=[name(check.function) for check in checks if check.visibility == "visible"],
+        hidden=[name(check.function) for check in checks if check.visibility != "visible"],
+        stored=[name(check.inputs) for check in checks if check.inputs],
+    )
+    if "mistakes.py" in sources:
         raise UsageError("A check imports mistakes.py, which students must not get.")
-    return {name: sources[name] for name in sorted(needed)}
+    return sources
