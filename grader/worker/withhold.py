@@ -35,7 +35,7 @@ HELPERS = (
 HERE = Path(__file__).parent
 # Read now, because a confined worker cannot read the grader's files.
 SOURCES = {name: (HERE / name).read_bytes() for name in ("withhold.py", "withheld_routines.py")}
-OWN_FILES = (__file__, Guard.__call__.__code__.co_filename)
+OWN_CODE = f"{HERE.parent if __package__ else HERE}{os.sep}"  # the grader, or a new Python's copy
 LOADERS: tuple[Any, ...] = (SourceFileLoader, ExtensionFileLoader)
 SITECUSTOMIZE = """\
 import pathlib, withhold
@@ -149,7 +149,7 @@ class Withholding:
     def _admit(self, routine: Routine) -> None:
         caller = sys._getframe(2)
         file = caller.f_code.co_filename
-        if not self._record or file in OWN_FILES:
+        if not self._record:
             return
         if routine.is_plumbing and file.startswith((*self._libraries, "<frozen ")):
             return
@@ -167,10 +167,11 @@ class Withholding:
             raise RuntimeError(f"{routine.name} may not be used in this task")
 
     def _is_for_a_library(self, caller: FrameType) -> bool:
-        """Whether an import, a helper or an admitted call led here through library code alone."""
+        """Whether an import, a helper or the grader led here, through library code alone."""
         for frame, _ in traceback.walk_stack(caller):
-            if frame.f_code.co_filename in OWN_FILES:
-                return True
+            if frame.f_code.co_filename.startswith(OWN_CODE):
+                # A peer's `do_` methods call what the student has given them.
+                return not frame.f_code.co_name.startswith("do_")
             if not self._is_go_between(frame):
                 return False
             is_library = frame.f_code.co_filename.startswith(self._libraries)
