@@ -9,7 +9,9 @@ import click
 
 from grader.commands import experiments, grade, publish
 from grader.commands.audit import command as audit
+from grader.commands.bundle import command as bundle
 from grader.commands.classroom import command as classroom
+from grader.commands.new import command as new
 from grader.errors import UsageError
 
 
@@ -19,7 +21,7 @@ def commands() -> None:
     """Grade numerical machine-learning homework."""
 
 
-for module in (audit, classroom, experiments, grade, publish):
+for module in (audit, bundle, classroom, experiments, grade, new, publish):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             commands.add_command(command)

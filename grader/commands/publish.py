@@ -1,4 +1,4 @@
-"""grader kit, bundle, new and prepare"""
+"""grader kit and prepare"""
 
 from pathlib import Path
 
@@ -19,32 +19,6 @@ def kit(name: str, out: Path | None, course: Path | None) -> None:
     out = out or Path(f"{name}-kit")
     write_kit(find_assignment(course, name), out)
     click.echo(f"Wrote {out}. Students run: pip install -r requirements.txt, then pytest")
-
-
-@click.command()
-@click.argument("name")
-@click.option("--out", type=options.FILE, help="The zip. By default, NAME-autograder.zip.")
-@options.course
-def bundle(name: str, out: Path | None, course: Path | None) -> None:
-    """Write the zip for Gradescope's "Configure Autograder" page."""
-    from grader.assignment.folders import find_assignment
-    from grader.commands.bundle import write_bundle
-
-    out = out or Path(f"{name}-autograder.zip")
-    write_bundle(find_assignment(course, name), out)
-    click.echo(f"Wrote {out}. It holds the solutions: give it to Gradescope only.")
-
-
-@click.command()
-@click.argument("name")
-@click.option("--course", type=options.FOLDER, default=".", help="By default, the current folder.")
-def new(name: str, course: Path) -> None:
-    """Start an assignment of your own from a small working one."""
-    from grader.commands.new.start import scaffold
-
-    for path in scaffold(course, name):
-        click.echo(f"Wrote {path}")
-    click.echo(f"Try it: grader audit {name} --course {course}")
 
 
 @click.command(hidden=True)

@@ -5,11 +5,14 @@ from pathlib import Path
 from grader.assignment.folders import BUNDLED, PACKAGE, Assignment
 from grader.commands.archive import read_tree, write_zip
 from grader.commands.rehearse import rehearse
+from grader.files import check_replaceable
 
 IMAGE_FILES = ("setup.sh", "run_autograder", "requirements.txt", "Dockerfile")
 
 
 def write_bundle(assignment: Assignment, out: Path) -> None:
+    check_replaceable(out)
+    assignment.template_files()  # refuses a slip in the markers
     rehearse(assignment)
     # A checkout on Windows may have turned the line ends, which bash cannot read.
     files = {name: (BUNDLED / name).read_bytes().replace(b"\r\n", b"\n") for name in IMAGE_FILES}

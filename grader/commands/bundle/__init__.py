@@ -1,0 +1,1 @@
+"""grader bundle: the zip that Gradescope builds its image from."""
