@@ -109,7 +109,8 @@ class Assignment:
         """The extra libraries of the checks, which the image gets too, and of the template."""
         paths = [folder / "requirements.txt" for folder in (self.checks, self.template)]
         texts = [path.read_text(encoding="utf-8-sig") for path in paths if path.exists()]
-        return list(dict.fromkeys(line for text in texts for line in text.splitlines() if line))
+        lines = [line.strip() for text in texts for line in text.splitlines()]
+        return list(dict.fromkeys(filter(None, lines)))
 
     def owns(self, path: Path) -> bool:
         """Whether `path` is the instructor's own code, which needs no confinement."""

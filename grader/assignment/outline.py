@@ -7,6 +7,7 @@ from grader.assignment.source import Definition, Source, parse, statements_of
 
 Import = ast.Import | ast.ImportFrom
 Assign = ast.Assign | ast.AnnAssign
+TYPE_MAKERS = ("TypeVar", "NewType", "namedtuple")
 
 
 def is_script(source: Source) -> bool:
@@ -26,6 +27,8 @@ class Outline:
                 self.needed |= _read(self._emptied(node))
             elif isinstance(node, Assign) and self._is_needed(node):
                 self.needed |= _read(node)
+            elif isinstance(node, ast.AnnAssign):
+                self.needed |= _read(node.annotation)
 
     def of(self, code: str) -> str:
         """The outline of the whole module, or of one of its cells."""
@@ -37,10 +40,11 @@ class Outline:
         for node in statements:
             if isinstance(node, Definition):
                 kept.append(self._emptied(node))
-            elif isinstance(node, Import) and (names := self._needed_imports(node)):
-                shortened = copy.copy(node)
-                shortened.names = names
-                kept.append(shortened)
+            elif isinstance(node, Import):
+                kept += self._needed_import(node)
+            elif isinstance(node, ast.Try):
+                imports = [inner for inner in node.body if isinstance(inner, Import)]
+                kept += self._kept([*imports], is_top_level)
             elif isinstance(node, Assign) and is_top_level and self._is_needed(node):
                 kept.append(node)
             elif isinstance(node, Assign) and _assigned(node):
@@ -59,13 +63,18 @@ class Outline:
         return node
 
     def _is_needed(self, node: Assign) -> bool:
-        return bool(_assigned(node) & self.needed) and not _read(node) & self.defined
+        """Whether it is a constant or a type that a signature uses. Nothing computed is kept."""
+        calls = {ast.unparse(n.func) for n in ast.walk(node) if isinstance(n, ast.Call)}
+        is_computed = any(not call.endswith(TYPE_MAKERS) for call in calls)
+        is_used = bool(_assigned(node) & self.needed)
+        return is_used and not is_computed and not _read(node) & self.defined
 
-    def _needed_imports(self, node: Import) -> list[ast.alias]:
+    def _needed_import(self, node: Import) -> list[ast.stmt]:
         if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-            return node.names
-        usable = self.needed | {"*"}
-        return [a for a in node.names if (a.asname or a.name.partition(".")[0]) in usable]
+            return [node]
+        usable, node = self.needed | {"*"}, copy.copy(node)
+        node.names = [a for a in node.names if (a.asname or a.name.partition(".")[0]) in usable]
+        return [node] if node.names else []
 
 
 def _without_value(node: Assign) -> list[ast.stmt]:

@@ -63,8 +63,8 @@ class Source:
             notebook: dict[str, Any] = json.loads(self.content)
             for cell in notebook["cells"]:
                 cell["source"] = "".join(cell["source"]).replace("\r\n", "\n")
-        except (ValueError, KeyError, TypeError):
-            raise UsageError(f"{self.path} is not a notebook of format 4.") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise UsageError(f"{self.path} is not a notebook of format 4: {error}") from None
         return notebook
 
     @cached_property

@@ -113,13 +113,17 @@ def test_a_stub_in_the_template_is_used_as_it_is(tmp_path):
 UNMARKED = '''\
 """The lab."""
 from dataclasses import dataclass
-import numpy as np
+try:
+    import numpy as np
+except ImportError:
+    secret
 from secret import secret
 
 TOLERANCE = 1e-6
+START = np.secret()
 answer, square = "secret", lambda x: secret
 
-def cached(function):
+def cached(function, start=START):
     return secret
 
 @dataclass
