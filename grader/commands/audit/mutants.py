@@ -1,31 +1,39 @@
-"""Small automatic changes to the reference: cosmic-ray's, and slips particular to NumPy."""
+"""Small automatic changes to the reference: the edits that feedback tries, used as slips."""
 
 import ast
-import copy
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.errors import UsageError
+from grader.worker import operators
+from grader.worker.edits import Source
+from grader.worker.operators import Change, Changes
+from grader.worker.scope import Scope
+from grader.worker.slips import Slip
 
-LOOKALIKES = {
-    "sum": ["mean", "max"],
-    "mean": ["sum", "max"],
-    "std": ["var"],
-    "sin": ["cos"],
-    "exp": ["exp2", "expm1"],
-    "log": ["log2"],
-    "sqrt": ["abs"],
-    "ones": ["zeros"],
-    "zeros": ["ones"],
-    "eye": ["tri"],
-    "vstack": ["hstack"],
-    "column_stack": ["vstack"],
-    "negative": ["positive"],
-    "logaddexp": ["maximum"],
-    "pi": ["e"],
-}
-# Students do not write these, and an array rejects them, so they would only flatter the count.
-UNLIKELY = ("Shift", "Bit", "_Is", "_Invert")
+
+def unlikely_slips(node: ast.AST, scope: Scope) -> Changes:
+    """Students seldom make these, so feedback does not try them. The checks should still notice."""
+    match node:
+        case ast.BinOp(left, _, right):
+            for symbol in ("+", "-", "*", "/", "//", "**"):
+                text = f"{scope.operand(left)} {symbol} {scope.operand(right)}"
+                yield Change(Slip.OPERATOR, text, symbol)
+        case ast.Constant(float(value)):
+            yield from (Change(Slip.NUMBER, str(value + step), "") for step in (1, -1))
+        case ast.Break():
+            yield Change(Slip.STATEMENT, "continue", "")
+
+
+# The other operators often give code that means what it meant before, such as (b - a) ** 2.
+OPERATORS = [
+    operators.drop_operand,
+    operators.drop_sign,
+    operators.drop_view,
+    operators.like_function,
+    operators.swap_operator,
+    operators.off_by_one,
+    operators.other_axis,
+    unlikely_slips,
+]
 
 
 class Mutant(NamedTuple):
@@ -35,73 +43,21 @@ class Mutant(NamedTuple):
     after: str
 
 
-def mutants(source: str) -> list[Mutant]:
-    """Mutants that each change one line of `source`, outside any signature."""
-    lines = source.split("\n")
-    given = {  # the template fixes signatures and their defaults
-        line
-        for node in ast.walk(ast.parse(source))
-        if isinstance(node, ast.FunctionDef)
-        for line in range(node.lineno, node.body[0].lineno)
-    }
-    found = []
-    for mutated in dict.fromkeys([*_by_cosmic_ray(source), *_numpy_slips(source)]):
-        pairs = enumerate(zip(lines, mutated.split("\n"), strict=False), start=1)
-        changed = next(((n, old, new) for n, (old, new) in pairs if old != new), None)
-        if changed and changed[0] not in given:
-            found.append(Mutant(mutated, changed[0], changed[1].strip(), changed[2].strip()))
-    return found
-
-
-def _by_cosmic_ray(source: str) -> Iterator[str]:
-    try:
-        from cosmic_ray.ast import ast_nodes, get_ast
-        from cosmic_ray.mutating import mutate_code
-        from cosmic_ray.operators.provider import OperatorProvider
-    except ImportError:
-        raise UsageError(
-            "Mutants need the extra 'audit': install with [all], or pass --no-mutants."
-        ) from None
-
-    provider, nodes = OperatorProvider(), list(ast_nodes(get_ast(source)))
-    for name in provider:
-        if not provider[name].arguments() and not any(word in name for word in UNLIKELY):
-            operator = provider[name]()
-            count = sum(1 for node in nodes for _ in operator.mutation_positions(node))
-            yield from filter(None, (mutate_code(source, operator, n) for n in range(count)))
-
-
-def _numpy_slips(source: str) -> Iterator[str]:
-    lines = [line.encode() for line in source.split("\n")]  # ast counts columns in bytes
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.expr) and node.lineno == node.end_lineno:
-            at, line = node.lineno - 1, lines[node.lineno - 1]
-            for slip in _slips(node):
-                text = (
-                    f"({ast.unparse(slip)})" if isinstance(slip, ast.BinOp) else ast.unparse(slip)
-                )
-                changed = line[: node.col_offset] + text.encode() + line[node.end_col_offset :]
-                yield b"\n".join([*lines[:at], changed, *lines[at + 1 :]]).decode()
-
-
-def _slips(node: ast.expr) -> Iterator[ast.expr]:
-    match node:
-        case ast.Attribute(value, "T"):
-            yield value
-        case ast.Attribute(value, name) if name in LOOKALIKES:
-            yield from (ast.Attribute(value, other) for other in LOOKALIKES[name])
-        case ast.BinOp(left, ast.MatMult(), right):
-            yield ast.BinOp(left, ast.Mult(), right)
-            yield ast.BinOp(right, ast.MatMult(), left)
-        case ast.BinOp(left, operator, right):  # a forgotten term, factor or power
-            yield left
-            if not isinstance(operator, ast.Pow):
-                yield right
-        case ast.Subscript(value, ast.Slice()):
-            yield value
-        case ast.Call(keywords=keywords) if any(word.arg == "axis" for word in keywords):
-            for axis in (0, 1, None):
-                call = copy.deepcopy(node)
-                keyword = next(word for word in call.keywords if word.arg == "axis")
-                keyword.value = ast.Constant(axis)
-                yield call
+def mutants(text: str) -> list[Mutant]:
+    """Mutants that each change one expression or statement of `text`, outside any signature."""
+    source = Source(text)
+    patches = [
+        source.patch(node, change)
+        for scope in source.scopes()
+        for node in scope.nodes
+        for operator in OPERATORS
+        for change in operator(node, scope)
+    ]
+    found: dict[str, Mutant] = {}
+    for patch in patches:
+        mutated = source.tidy([patch])
+        line = text.count("\n", 0, patch.start) + 1
+        before, after = (whole.split("\n")[line - 1].strip() for whole in (text, mutated))
+        found.setdefault(ast.dump(ast.parse(mutated)), Mutant(mutated, line, before, after))
+    found.pop(ast.dump(source.tree), None)
+    return list(found.values())

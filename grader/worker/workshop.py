@@ -1,0 +1,195 @@
+"""Where feedback watches student code and tries edits on it. The trusted side judges each try.
+
+It is made once the student's modules are imported, and lasts until they are imported again.
+"""
+
+import ast
+import copy
+import os
+import sys
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+from grader.worker.edits import Edit, Source, first_line
+from grader.worker.literals import NoLiteral, literal
+from grader.worker.loading import Loader
+from grader.worker.mending import LoadedFile
+from grader.worker.snippets import Recorder
+from grader.worker.tracing import Surveyor, Tracer
+
+# Code that nobody wrote must not change the student's files, or start anything.
+BARRED_EVENTS = (
+    *("os.remove", "os.rename", "os.rmdir", "os.truncate", "shutil.", "socket.connect"),
+    *("os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.kill", "subprocess."),
+)
+_editing: set["Workshop"] = set()
+
+Place = tuple[tuple[Any, ...], str]  # a Location as a plain tuple, and a fragment of that line
+
+
+class Workshop:
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+        self._pristine = {
+            name: _plain_data(vars(module)) for name, module in loader.modules.items()
+        }
+        self._files: dict[str, LoadedFile] = {}  # by filename
+        self._kept: dict[str, Source] = {}  # by filename: the text that further edits start from
+        self._offers: list[list[tuple[str, Source, Edit]]] = []
+        self._tracer = Tracer(loader.locate, 0, 0)
+
+    # Each of the next three starts to watch a run, and `finish` ends it.
+
+    def survey(self, most_steps: int, most_seconds: float) -> None:
+        """Learn what `offer` needs."""
+        self._surveyor = Surveyor(self._loader.locate, most_steps, most_seconds)
+        self._start(self._surveyor, {})
+
+    def record(self, most_steps: int, most_seconds: float) -> None:
+        """Learn what `snippet` needs."""
+        self._recorder = self._new_recorder(most_steps, most_seconds)
+        self._start(self._recorder, {})
+
+    def attempt(self, edit: tuple[int, int] | None, most_steps: int, most_seconds: float) -> bool:
+        """Run with one of the offered edits. This is false if it does not compile."""
+        texts = {}
+        if edit:
+            filename, source, offered = self._offers[edit[0]][edit[1]]
+            texts[filename] = source.edited(offered.patches)
+        try:
+            self._start(Tracer(self._loader.locate, most_steps, most_seconds), texts)
+        except SyntaxError:
+            return False
+        return True
+
+    def finish(self) -> tuple[int, bool]:
+        """How many steps the run took, and whether it had to be stopped."""
+        self._tracer.stop()
+        _editing.discard(self)
+        return self._tracer.steps, self._tracer.was_stopped
+
+    def offer(self, spared: Collection[str]) -> tuple[int, list[tuple[bool, int, str]]]:
+        """List the edits of what ran in the survey, outside the definitions named `spared`.
+
+        Gives the list's number, and for each edit whether it is plain, its line, and a name.
+        """
+        offers = []
+        for filename, ran in self._surveyor.ran.items():
+            source = self._source(filename)
+            seen = self._surveyor.kinds.items()
+            kinds = {code.co_firstlineno: k for code, k in seen if code.co_filename == filename}
+            scopes = source.scopes(kinds)
+            read = {name for code, _ in seen for name in code.co_names}
+            ran = (ran | _constants(source, read)) - _lines_of(source, spared)
+            offers += [(filename, source, edit) for edit in source.edits(scopes, ran)]
+        offers.sort(key=lambda offer: offer[2].rank)
+        self._offers.append(offers)
+        return len(self._offers) - 1, [
+            (edit.is_plain, edit.patches[0].line, str([patch[2:] for patch in edit.patches]))
+            for _, _, edit in offers
+        ]
+
+    def keep(self, edit: tuple[int, int] | None) -> None:
+        """Start from this edit from now on, or else from the student's own text."""
+        self._kept = {}
+        if edit:
+            filename, source, offered = self._offers[edit[0]][edit[1]]
+            self._kept[filename] = Source(source.tidy(offered.patches))
+        self._install({})
+
+    def describe(self, edit: tuple[int, int]) -> tuple[str, list[Place], list[str]]:
+        """The kind of slip, its places, and the lines that the edit changes, as they become."""
+        filename, source, offered = self._offers[edit[0]][edit[1]]
+        places = [
+            (tuple(self._loader.locate(filename, patch.line) or ()), patch.fragment)
+            for patch in offered.patches
+        ]
+        pairs = zip(source.lines, source.tidy(offered.patches).split("\n"), strict=True)
+        return offered.slip.name, places, [new for old, new in pairs if old != new]
+
+    def snippet(self) -> tuple[str, list[str]]:
+        """The recorded run as a program, and what came of its calls."""
+        return self._recorder.snippet(), self._recorder.outcomes()
+
+    def replay(self, snippet: str, most_steps: int, most_seconds: float) -> list[str]:
+        """What comes of the snippet's calls."""
+        recorder = self._new_recorder(most_steps, most_seconds)
+        recorder.run(snippet)
+        return recorder.outcomes()
+
+    def _new_recorder(self, most_steps: int, most_seconds: float) -> Recorder:
+        loader = self._loader
+        return Recorder(loader.locate, most_steps, most_seconds, loader.modules, self._pristine)
+
+    def _start(self, tracer: Tracer, texts: dict[str, str]) -> None:
+        self._install(texts)
+        if texts or self._kept:
+            _add_guard()
+            _editing.add(self)
+        self._tracer = tracer
+        tracer.start()
+
+    def _install(self, texts: dict[str, str]) -> None:
+        """Also undoes what earlier runs did to the modules' plain globals."""
+        for filename, file in self._files.items():
+            file.become(texts.get(filename) or self._source(filename).text)
+        for name, module in self._loader.modules.items():
+            vars(module).update(copy.deepcopy(self._pristine.get(name, {})))
+            if edited := self._files.get(vars(module).get("__file__", "")):
+                vars(module).update(edited.constants)
+
+    def _source(self, filename: str) -> Source:
+        if filename not in self._files:
+            location = self._loader.locate(filename, 1)
+            assert location
+            self._files[filename] = LoadedFile(filename, self._loader.source(location.file))
+        return self._kept.get(filename, self._files[filename].original)
+
+
+def _plain_data(namespace: dict[str, Any]) -> dict[str, Any]:
+    found = {}
+    for name, value in namespace.items():
+        try:
+            literal(value)
+        except NoLiteral:
+            continue
+        if not name.startswith("__"):
+            found[name] = copy.deepcopy(value)
+    return found
+
+
+def _constants(source: Source, names: Collection[str]) -> set[int]:
+    """The top-level lines that set these names."""
+    assignments = [node for node in source.tree.body if isinstance(node, ast.Assign)]
+    return {node.lineno for node in assignments if ast.unparse(node.targets[0]) in names}
+
+
+def _lines_of(source: Source, names: Collection[str]) -> set[int]:
+    return {
+        line
+        for node in ast.walk(source.tree)
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name in names
+        for line in range(first_line(node), (node.end_lineno or 0) + 1)
+    }
+
+
+@cache
+def _add_guard() -> None:
+    sys.addaudithook(_guard)
+
+
+def _guard(event: str, arguments: tuple[Any, ...]) -> None:
+    if not _editing:
+        return
+    writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    if (writes or event.startswith(BARRED_EVENTS)) and _is_called_by_student():
+        raise PermissionError("edited code may not do this")
+
+
+def _is_called_by_student() -> bool:
+    frame: Any = sys._getframe()
+    loaders = [workshop._loader for workshop in _editing]
+    while frame and not any(loader.locate(frame.f_code.co_filename, 1) for loader in loaders):
+        frame = frame.f_back
+    return frame is not None
