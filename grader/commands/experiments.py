@@ -27,8 +27,7 @@ def experiments(
     from grader.assignment.folders import find_assignment
     from grader.commands import grading
     from grader.experiments.lab import Lab
-    from grader.experiments.page import write_page
-    from grader.experiments.run import DATA, find_experiments, run_experiments, summary
+    from grader.experiments.run import DATA, PAGE, find_experiments, run_experiments, summary
     from grader.sandbox.launch import open_runner
     from grader.submission.upload import read_upload
 
@@ -39,18 +38,14 @@ def experiments(
         assignment = grading.detect_assignment(course, [upload])
     chosen = find_experiments([assignment.template, assignment.reference], only)
     out = out or Path(f"{upload.name.removesuffix('.zip')}-experiments")
-    page, results = out / "index.html", []
     out.mkdir(parents=True, exist_ok=True)
-    trust = trust or assignment.owns(submission)
-    with open_runner(assignment, [submission], [page], trust) as runner:
+    trust, has_fault = trust or assignment.owns(submission), False
+    with open_runner(assignment, [submission], [out / PAGE], trust) as runner:
         session = grading.open_session(assignment, runner, upload)
-        for result in run_experiments(
-            chosen, Lab(session, upload, assignment.template / DATA), out
-        ):
-            results.append(result)
-            # After each one, so that an interrupted run still leaves a true page.
-            write_page(page, assignment.settings.title, upload.name, results)
+        lab = Lab(session, upload, assignment.template / DATA)
+        for result in run_experiments(chosen, lab, out, assignment.settings.title, upload.name):
+            has_fault = has_fault or bool(result.traceback)
             click.echo(summary(result))
-    click.echo(f"Wrote {page}")
-    if any(result.traceback for result in results):
+    click.echo(f"Wrote {out / PAGE}")
+    if has_fault:
         sys.exit(1)

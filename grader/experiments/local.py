@@ -8,7 +8,7 @@ from pathlib import Path
 from grader.assignment.kit_folder import CHECKS, Kit
 from grader.errors import UsageError
 from grader.experiments.lab import Lab
-from grader.experiments.run import DATA, find_experiments, run_experiments, summary
+from grader.experiments.run import DATA, PAGE, find_experiments, run_experiments, summary
 from grader.sandbox.inline import own_session
 from grader.submission.upload import read_upload
 
@@ -22,10 +22,11 @@ def main(root: Path) -> None:
     out = root / "figures"
     try:
         experiments = find_experiments([root], names)
-        session = own_session(root, Kit(root).settings)
+        settings = Kit(root).settings
+        session = own_session(root, settings)
         lab = Lab(session, read_upload(root, skip=CHECKS), root / DATA)
-        for result in run_experiments(experiments, lab, out):
+        for result in run_experiments(experiments, lab, out, settings.title, "Your experiments"):
             print(summary(result), flush=True)
     except (UsageError, OSError) as error:
         sys.exit(f"Error: {error}")
-    print(f"The files are in {out}")
+    print(f"The files are in {out}. Open {PAGE} there to see them all.")

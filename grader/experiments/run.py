@@ -12,11 +12,14 @@ import numpy as np
 
 from grader.errors import Failure, UsageError, suggest
 from grader.experiments.lab import Experiment, Lab, Result
-from grader.files import write_atomically
+from grader.experiments.page import page
+from grader.files import check_replaceable, remove_output, write_output
 from grader.spreadsheet import csv_bytes
 
 FOLDER = "experiments"
 DATA = "data"
+PAGE = "index.html"
+SUFFIXES = (".png", ".csv")
 
 
 def find_experiments(roots: Sequence[Path], only: Sequence[str] = ()) -> list[Experiment]:
@@ -40,8 +43,13 @@ def find_experiments(roots: Sequence[Path], only: Sequence[str] = ()) -> list[Ex
     return [experiment for experiment in found if not only or experiment.name in only]
 
 
-def run_experiments(experiments: Sequence[Experiment], lab: Lab, out: Path) -> Iterator[Result]:
-    """Write NAME.png and NAME.csv for each. One that fails does not stop the others."""
+def run_experiments(
+    experiments: Sequence[Experiment], lab: Lab, out: Path, title: str, submission: str
+) -> Iterator[Result]:
+    """Write NAME.png and NAME.csv for each, and the page. One that fails does not stop the rest."""
+    paths = [out / (experiment.name + suffix) for experiment in experiments for suffix in SUFFIXES]
+    check_replaceable(out / PAGE, *paths)
+    finished = []
     for experiment in experiments:
         result = lab.begin(experiment)
         files = {}
@@ -57,12 +65,15 @@ def run_experiments(experiments: Sequence[Experiment], lab: Lab, out: Path) -> I
             result.traceback = traceback.format_exc()
         if not files:
             result.figure, result.table = None, []
-        for suffix in (".png", ".csv"):
+        for suffix in SUFFIXES:
             path = out / (experiment.name + suffix)
             if suffix in files:
-                write_atomically(path, files[suffix])
+                write_output(path, files[suffix])
             else:
-                path.unlink(missing_ok=True)  # an earlier run's must not pass for this one's
+                remove_output(path)  # an earlier run's must not pass for this one's
+        finished.append((result, files))
+        # After each one, so that an interrupted run still leaves a true page.
+        write_output(out / PAGE, page(title, submission, finished))
         yield result
 
 

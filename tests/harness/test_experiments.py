@@ -4,6 +4,7 @@ import csv
 import runpy
 import subprocess
 import sys
+from base64 import b64encode
 
 import numpy as np
 import pytest
@@ -122,7 +123,9 @@ def test_the_reference_gives_the_answer_keys_numbers(tmp_path):
     printed = run(REFERENCE, tmp_path).stdout
     page = (tmp_path / "index.html").read_text(encoding="utf-8")
     figures = list(tmp_path.glob("*.png"))
-    assert len(figures) == 10 and all(f'src="{path.name}"' in page for path in figures)
+    assert len(figures) == 10 and all(
+        b64encode(path.read_bytes()).decode() in page for path in figures
+    )
     assert "<pre>" not in page
     assert_regression_tables_match_the_key(tmp_path)
 
@@ -183,11 +186,20 @@ def test_student_text_stays_text_and_an_error_spoils_only_its_panel(own, tmp_pat
 
 
 def test_a_hang_leaves_no_old_figure_and_slow_code_after_it_still_runs(own, tmp_path):
-    write(tmp_path / "out", {"doubled.png": "from an earlier run", "mine.txt": "keep"})
+    write(tmp_path / "out", {"mine.txt": "keep"})
+    assert "doubled.png" in own(only=["doubled"]).stdout
     assert "timed out" in own({"twice.py": "def twice(x):\n  while True: pass"}).stdout
-    left = sorted(path.name for path in (tmp_path / "out").iterdir())
+    left = sorted(path.name for path in (tmp_path / "out").glob("[!.]*"))
     assert left == ["halved.csv", "index.html", "mine.txt"]
     assert table(tmp_path / "out", "halved") == [["1.5"]]
+
+
+@pytest.mark.parametrize("name", ["doubled.png", "index.html"])
+def test_a_file_of_the_users_is_neither_replaced_nor_deleted(own, tmp_path, name):
+    write(tmp_path / "out", {name: "my own"})
+    done = own({"twice.py": ""}, check=False)
+    assert done.returncode == 2 and name in done.stderr
+    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["my own"]
 
 
 def test_a_fault_in_an_experiment_is_not_blamed_on_the_student(own, tmp_path):
@@ -225,7 +237,9 @@ def test_the_kit_runs_the_experiments_with_none_of_our_other_libraries(tmp_path)
     write(kit, SOLUTION)
     assert "no result" not in run_in_kit()
     assert_regression_tables_match_the_key(kit / "figures")
-    assert not {"ANSWERS.md", "readme_check.py", "page.py"} & {p.name for p in kit.rglob("*")}
+    page = (kit / "figures/index.html").read_text("utf-8")
+    assert page.count("data:image/png") == len(list(kit.glob("figures/*.png")))
+    assert not {"ANSWERS.md", "readme_check.py"} & {p.name for p in kit.rglob("*")}
 
 
 @pytest.mark.parametrize(
