@@ -33,7 +33,7 @@ def independent(assignment):
 def leads(assignment, students):
     prints = {name: similarity.fingerprints(sources) for name, sources in students.items()}
     template = similarity.fingerprints(stub.decode() for stub in assignment.stubs().values())
-    return [lead.submissions for lead in similarity.find_leads(prints, template)]
+    return [tuple(lead.members) for lead in similarity.find_leads(prints, template)]
 
 
 def disguised(source):
@@ -65,5 +65,12 @@ def test_the_template_and_the_usual_answer_are_no_leads(assignment):
 def test_only_the_shared_lines_are_marked():
     shared = "total = np.sum((first - second) ** 2, axis=1) / (2 * scale)"
     source = f'\n\n"""Words."""\nclass Long:\n    pass\n# comment\n{shared}\n\nassert 12345\n'
-    lines = similarity.marked_lines(source, set(similarity.fingerprints([shared]).tolist()))
-    assert [line for line, is_marked in lines if is_marked] == [shared]
+    runs = set(similarity.fingerprints([shared]).tolist())
+    assert similarity.marked_lines(source, runs) == {7}
+    assert similarity.marked_lines(f"x = {'1 + ' * 200}1\n{source}", runs) == {8}
+
+
+def test_pairs_with_a_member_in_common_are_one_group():
+    pairs = [similarity.Lead(list(pair), {n}) for n, pair in enumerate(["ab", "xy", "cd", "bd"])]
+    groups = [("".join(group.members), group.shared) for group in similarity.joined(pairs)]
+    assert groups == [("abdc", {0, 2, 3}), ("xy", {1})]

@@ -1,12 +1,14 @@
 """Uploads as students make them."""
 
 import io
+import json
 import zipfile
 
 import pypdf
 import pytest
-from helpers import ROOT, copy_course, edited, feedback, grade, points, solution, write
+from helpers import copy_course, edited, feedback, grade, points, solution, write
 
+from grader.assignment.folders import find_assignment
 from grader.submission import upload as limits
 
 KERNELS = solution("kernels")
@@ -14,7 +16,7 @@ LINEAR = "calc_linear_kernel"
 SOURCE = KERNELS["linear_kernel.py"]
 WRONG = edited(KERNELS, "linear_kernel.py", "@ x_train_NF.T", "@ x_train_NF.T + 1")
 OTHERS = {name: text for name, text in KERNELS.items() if name != "linear_kernel.py"}
-STUB = (ROOT / "student_template/kernels/linear_kernel.py").read_text()
+STUB = find_assignment(None, "kernels").stubs()["linear_kernel.py"]
 
 
 def under(folder, files):
@@ -179,3 +181,16 @@ def test_hand_ins_draw_remarks_and_cost_nothing(tmp_path, files, remarks):
     results = grade(write(tmp_path / "upload", KERNELS | files), "--course", course)
     assert results["score"] == 100
     assert feedback(results, "hand-in") == remarks
+
+
+def test_a_notebook_is_measured_without_its_outputs(tmp_path):
+    cell = {"cell_type": "code", "source": "x = 1", "outputs": ["0" * 45 * limits.MB]}
+    files = {"lab.ipynb": json.dumps({"cells": [cell]}), "long.py": "#" * 3 * limits.MB}
+    upload = limits.read_upload(write(tmp_path, files))
+    assert json.loads(upload.files["lab.ipynb"])["cells"][0]["source"] == "x = 1"
+    assert upload.unread == {"long.py": "too large (3.0 MB)"}
+
+
+def test_accents_in_a_zip_from_macos(tmp_path):
+    packed = zipped({"caf##.py": "a"}).replace(b"##", "é".encode())
+    assert limits.read_upload(write(tmp_path, {"a.zip": packed}) / "a.zip").paths == ["café.py"]

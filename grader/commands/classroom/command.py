@@ -2,17 +2,31 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from grader.commands import options
+
+if TYPE_CHECKING:
+    from grader.commands.classroom.run import Summary
+
+MAX_CHANGES = 30  # in the terminal; the report has them all
 
 
 @click.command("class")
 @click.argument("export", type=options.EXISTING)
 @options.assignment
 @click.option("--out", type=options.FOLDER, required=True, help="A run resumes from this folder.")
+@click.option("--marks", metavar="FILE", help="CSV of staff marks, overrides and comments, by id.")
+@click.option("--due", metavar="DATE", help="Such as '2025-03-14 23:59 America/New_York'.")
+@click.option("--gradebook", metavar="FILE", help="The LMS's export, to write gradebook.csv from.")
+@click.option("--column", metavar="NAME", help="The gradebook's column to fill.")
+@click.option(
+    "--layout",
+    type=click.Choice(["students", "sections"]),
+    help="What the folders in EXPORT are. Needed only where that is unclear.",
+)
 @click.option(
     "--jobs",
     type=click.IntRange(min=1),
@@ -30,33 +44,67 @@ from grader.commands import options
 @options.trust
 def grade_class(
     export: Path,
-    name: str | None,
     out: Path,
-    jobs: int | None,
-    reveal: Any,
-    course: Path | None,
-    trust: bool,
+    marks: str | None,
+    due: str | None,
+    gradebook: str | None,
+    column: str | None,
+    **others: Any,
 ) -> None:
-    """Grade Gradescope's export, or a folder of student folders and zips."""
-    from grader.commands.classroom import run
+    """Grade a class: a download from Gradescope or an LMS, or a folder for each student.
 
-    statuses, rows, warnings = run.grade_class(export, name, course, out, jobs, trust, reveal)
-    for warning in warnings:
-        click.echo(f"Warning: {warning}", err=True)
-    click.echo(f"Students: {len(rows)}")
-    click.echo(
-        f"Submissions: {statuses.total()} ({statuses['unchanged']} unchanged since last run)"
+    Later runs with the same --out keep --marks, --due, --gradebook and --column. The value 'none'
+    drops one.
+    """
+    from grader.commands.classroom import run
+    from grader.commands.classroom.output import Choices
+
+    choices = Choices(_absolute(marks), due, _absolute(gradebook), column)
+    summary = run.grade_class(
+        run.Request(export=export.resolve(), out=out.resolve(), choices=choices, **others)
     )
-    for what, count in {
-        "Without a score": sum(row.score is None for row in rows),
-        "With notes to read": sum(bool(row.notes) for row in rows),
-        "Differing from Gradescope's score": sum(row.differs for row in rows),
-    }.items():
-        if count:
-            click.echo(f"{what}: {count}")
-    click.echo(f"Wrote grades.csv, report.html and feedback/ in {out}")
-    if statuses["incomplete"]:
+    _print(summary)
+    gradebook_file = "gradebook.csv, " if summary.roster.gradebook else ""
+    click.echo(f"Wrote grades.csv, {gradebook_file}report.html, feedback/ and staff/ in {out}")
+    if summary.graded.failures:
         click.echo(
             "The autograder failed on some submissions. Run it again to retry them.", err=True
         )
         sys.exit(1)
+
+
+def _absolute(path: str | None) -> str | None:
+    return str(Path(path).resolve()) if path and path != "none" else path
+
+
+def _print(summary: "Summary") -> None:
+    from grader.commands.classroom.pages import points
+    from grader.reports.gradescope import printable
+
+    for warning in summary.warnings:
+        click.echo(f"Warning: {printable(warning, 100_000)}", err=True)
+    rows, roster, graded = summary.report.rows, summary.roster, summary.graded
+    submissions = len(graded.keys) + len(graded.unreadable)
+    items = ", ".join(roster.marks.items) or "nothing"
+    facts = {
+        "Download": summary.download.source,
+        "Students": len(rows),
+        "Submissions": f"{submissions} ({graded.unchanged} unchanged since last run)",
+        "Due": roster.deadline.due and summary.choices.due,
+        "Marks": roster.marks.path and f"{roster.marks.path} (adds {items})",
+        "Gradebook": roster.gradebook and roster.gradebook.path,
+        "Without a score": sum(row.score is None for row in rows),
+        "Needing a person": sum(map(bool, rows.values())),
+        "With notes to read": sum(bool(row.notes) for row in rows),
+        "Late": sum(bool(row.lateness.days or row.lateness.is_undecided) for row in rows),
+        "Differing from Gradescope's score": sum(row.differs for row in rows),
+        "Changed since last run": len(summary.changes),
+    }
+    for what, fact in facts.items():
+        if fact:
+            click.echo(f"{what}: {fact}")
+    for row, before in summary.changes[:MAX_CHANGES]:
+        change = f"{points(before) or 'no grade'} -> {points(row.final) or 'no grade'}"
+        click.echo(f"  {printable(row.student.label, 400)}: {change}")
+    if len(summary.changes) > MAX_CHANGES:
+        click.echo("  The report lists the others.")

@@ -1,74 +1,129 @@
-"""What a grading process does: set up once, then turn submissions into records."""
+"""Turns submissions into records. The same bytes are graded once, in this run or an earlier one."""
 
+import contextlib
 import hashlib
-import traceback
-from collections.abc import Callable
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
+
+import click
 
 from grader.assignment.folders import PACKAGE, Assignment, digest
-from grader.commands.classroom.entries import Entry, Unreadable
-from grader.commands.classroom.output import Output, Record
-from grader.commands.grading import grade_upload
-from grader.errors import UsageError
+from grader.commands import pool
+from grader.commands.classroom.adapter import grade_upload
+from grader.commands.classroom.listings import listings_of
+from grader.commands.classroom.output import Output, Record, Status
+from grader.commands.classroom.students import Submission
 from grader.files import files_in
-from grader.reports import gradescope as report
+from grader.reports.result import Result
 from grader.sandbox.launch import open_runner
-from grader.sandbox.runner import Runner
-from grader.submission.choose import Code, choose
-from grader.submission.hand_in import imported_helpers
-from grader.submission.upload import Upload
+from grader.submission.choose import choose
+from grader.submission.upload import CODE_SUFFIXES, LINK, Upload, read_node
 
-# Imported before the grading processes are forked, so that all of them together pay once.
-from grader.suite.run import Suite, with_suite
 
-MAX_COMPARED_BYTES = 60_000  # of one submission's code
-
-Grade = Callable[[Entry], str]  # returns the record's status, or "unchanged"
+class Work(NamedTuple):
+    key: str
+    upload: Upload
 
 
 @dataclass(frozen=True)
 class Job:
     assignment: Assignment
-    export: Path
+    secrets: list[Path]
     output: Output
     trust: bool
-    suite_fingerprint: str
 
-    def run(self, serve: Callable[[Grade], None]) -> None:
-        """Call `serve` with a function that grades one submission and saves its record."""
-        secrets = [self.export, *self.output.secrets]
+    @contextlib.contextmanager
+    def set_up(self) -> Iterator[Callable[[Work], Record]]:
+        """Runs in each grading process."""
+        secrets = [*self.secrets, *self.output.secrets]
         with open_runner(self.assignment, secrets, [self.output.folder], self.trust) as runner:
-            with_suite(
-                self.assignment, lambda suite: serve(lambda e: self._grade(suite, runner, e))
+            yield lambda work: self._record(
+                work.upload, grade_upload(self.assignment, runner, work.upload)
             )
 
-    def _grade(self, suite: Suite, runner: Runner, entry: Entry) -> str:
-        try:
-            upload = entry.read(self.output.scratch)
-            fingerprint = f"{self.suite_fingerprint} {_upload_fingerprint(upload)}"
-            if self.output.load(entry.name).fingerprint == fingerprint:
-                return "unchanged"
-            record = self._record(upload, grade_upload(suite, runner, upload), fingerprint)
-        except Unreadable as reason:
-            record = Record("unreadable", str(reason))
-        except UsageError:
-            raise
-        except Exception:
-            record = _our_fault(report.as_our_fault(report.provisional(), traceback.format_exc()))
-        self.output.save(entry.name, record)
-        return record.status
-
-    def _record(self, upload: Upload, results: report.Results, fingerprint: str) -> Record:
-        if results["extra_data"].get("incomplete"):
-            return _our_fault(results)
+    def _record(self, upload: Upload, result: Result) -> Record:
+        if not result.is_a_grade:
+            raise RuntimeError(result.traceback)  # the pool then sets this process up afresh
         code = choose(upload, self.assignment.settings.files, self.assignment.stubs())
-        problems = list(code.problems.values())
-        status, note = ("graded", " ".join(problems)) if code.chosen else ("no code", problems[0])
-        return Record(status, note, results, fingerprint, _sources(code))
+        status: Status = "graded" if code.chosen or result.score else "no code"
+        problems = list(code.problems.values())[: None if code.chosen else 1]
+        return Record(status, " ".join(problems), result, listings_of(code))
 
 
-def suite_fingerprint(assignment: Assignment) -> str:
+@dataclass
+class Graded:
+    """Finds each submission's record. They are large, so they stay on disk until asked for."""
+
+    output: Output
+    keys: dict[Submission, str] = field(default_factory=dict)
+    unreadable: dict[Submission, str] = field(default_factory=dict)  # -> why
+    unchanged: int = 0  # submissions that an earlier run graded
+    failures: int = 0  # of the autograder, in this run
+
+    def record(self, submission: Submission) -> Record:
+        if submission in self.keys:
+            return self.output.load(self.keys[submission])
+        if submission in self.unreadable:
+            return Record("unreadable", self.unreadable[submission])
+        return Record("missing", f"The metadata lists {submission.name}, but the export lacks it.")
+
+
+def grade_all(job: Job, submissions: list[Submission], processes: int | None) -> Graded:
+    graded, suite = Graded(job.output), _suite_fingerprint(job.assignment)
+    started: set[str] = set()
+
+    def new_work(waiting: Iterable[Submission]) -> Iterator[Work]:
+        for submission in waiting:
+            upload = read_submission(submission)
+            if isinstance(upload, str):
+                graded.unreadable[submission] = upload
+                continue
+            key = graded.keys[submission] = f"{suite}-{_upload_fingerprint(upload)}"
+            if key in started:
+                continue
+            if job.output.load(key).score is not None:
+                graded.unchanged += 1
+            else:
+                started.add(key)
+                yield Work(key, upload)
+
+    present = [submission for submission in submissions if submission.node]
+    title = job.assignment.settings.title
+    with (
+        click.progressbar(present, label=title, show_pos=True, file=sys.stderr) as bar,
+        contextlib.closing(pool.run_all(job.set_up, new_work(bar), processes)) as answers,
+    ):
+        for work, answer in answers:
+            if isinstance(answer, pool.Lost):
+                graded.failures += 1
+                answer = _our_fault(answer)
+            job.output.save(work.key, answer)
+    job.output.remove_records_but(suite)
+    return graded
+
+
+def read_submission(submission: Submission) -> Upload | str:
+    """The upload, or why the download does not yield it, which is no reason to give it 0."""
+    node = submission.node
+    assert node
+    if node.is_link:
+        return f"{node.name} is {LINK}."
+    upload = read_node(node)
+    for path in upload.damaged:
+        if path == node.name or path.lower().endswith((*CODE_SUFFIXES, ".zip", "/")):
+            return f"The download is damaged at {path}: {upload.unread[path]}."
+    return upload
+
+
+def _our_fault(lost: pool.Lost) -> Record:
+    cause = lost.reason.strip().rpartition("\n")[2]
+    return Record("incomplete", f"The autograder failed: {cause}", Result(traceback=lost.reason))
+
+
+def _suite_fingerprint(assignment: Assignment) -> str:
     """Of all that decides a grade, besides the submission."""
     folders = (assignment.checks, assignment.reference, assignment.template)
     return digest([*PACKAGE.rglob("*.py"), *(path for f in folders for path in files_in(f))])
@@ -76,18 +131,6 @@ def suite_fingerprint(assignment: Assignment) -> str:
 
 def _upload_fingerprint(upload: Upload) -> str:
     contents = {path: hashlib.sha256(data).hexdigest() for path, data in upload.files.items()}
-    return hashlib.sha256(ascii(sorted((contents | upload.unread).items())).encode()).hexdigest()
-
-
-def _our_fault(results: report.Results) -> Record:
-    cause = results["extra_data"].get("traceback", "").strip().rpartition("\n")[2]
-    return Record("incomplete", f"The autograder failed: {cause}", results)
-
-
-def _sources(code: Code) -> dict[str, str]:
-    sources, room = {}, MAX_COMPARED_BYTES
-    for path in [*code.chosen.values(), *imported_helpers(code)]:
-        if content := code.files[path][:room]:
-            sources[path] = content.decode("utf-8-sig", errors="replace")
-            room -= len(content)
-    return sources
+    return hashlib.sha256(ascii(sorted((contents | upload.unread).items())).encode()).hexdigest()[
+        :32
+    ]

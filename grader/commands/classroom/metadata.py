@@ -1,4 +1,4 @@
-"""Reads who handed in what, and when, from an export's submission_metadata.yml."""
+"""Reads who handed in what, and when, from Gradescope's submission_metadata.yml."""
 
 import base64
 import io
@@ -7,45 +7,48 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
-from grader.commands.classroom.entries import Entry
+from grader.commands.classroom.students import Person
 from grader.reports.policy import parse_time
+from grader.submission.upload import Node
 
-LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # only its parser is used: no tag is obeyed
 KEY = re.compile(r"""( *)["']?:?(\w+)["']?:(?:\s|$)""")
 BULKY_KEYS = ("results", "history")
 
 
-@dataclass(frozen=True)
-class Student:
-    name: str
-    id: str
-    email: str = ""
-
-
-@dataclass(frozen=True)
-class Details:
+class Details(NamedTuple):
     """What Gradescope knows of one submission."""
 
-    students: tuple[Student, ...] = ()
-    created_at: str = ""
-    score: float | None = None
-
-    @property
-    def time(self) -> datetime | None:
-        return parse_time(re.sub(r" (?=Z|[+-]\d)", "", self.created_at.replace("UTC", "Z")))
+    authors: list[Person]
+    time: datetime | None
+    score: float | None
 
 
-def read_metadata(file: Entry, warnings: list[str]) -> dict[str, Details]:
+class _Loader(yaml.BaseLoader):
+    """Gives dicts, lists and text, whatever Ruby's tags say. An id keeps its leading zeros."""
+
+
+def _binary(_: _Loader, node: yaml.Node) -> str:
+    return base64.b64decode(node.value).decode(errors="replace")
+
+
+_Loader.add_implicit_resolver("!null", re.compile("(~|null)$"), list("~n"))
+_Loader.add_constructor("!null", lambda *_: "")
+_Loader.add_constructor("!binary", _binary)
+_Loader.add_constructor("tag:yaml.org,2002:binary", _binary)
+
+
+def read_metadata(file: Node, warnings: list[str]) -> dict[str, Details]:
     """By the submission's folder name. Damage costs only the entries that it touches."""
     found: dict[str, Details] = {}
-    anchors: dict[str, Any] = {}
+    anchors: dict[Any, yaml.Node] = {}
     try:
+        if not file.open:
+            raise OSError("it is not an ordinary file")
         with io.TextIOWrapper(file.open(), encoding="utf-8-sig", errors="replace") as lines:
             for number, text in _entries(lines):
                 where = f"{file.name}, in the entry from line {number},"
@@ -53,13 +56,13 @@ def read_metadata(file: Entry, warnings: list[str]) -> dict[str, Details]:
                     warnings.append(f"{where} is not UTF-8, so a name may be wrong.")
                 try:
                     entries = _parse(text, anchors)
-                except (yaml.YAMLError, ValueError, RecursionError) as error:
+                except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
                     why = getattr(error, "problem", None) or str(error).partition("\n")[0]
                     warnings.append(f"{where} is damaged ({why}).")
                     continue
                 warnings += [f"{where} lists {name} again." for name in entries if name in found]
                 found |= {name: _details(entry) for name, entry in entries.items()}
-    except (OSError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (OSError, ValueError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         warnings.append(f"{file.name} could not be read to its end ({error}).")
     return found
 
@@ -81,47 +84,37 @@ def _entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     yield start, "".join(kept)
 
 
-def _parse(text: str, anchors: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    events = yaml.parse(text, LOADER)
-    nodes = [_node(e, events, anchors) for e in events if isinstance(e, yaml.NodeEvent)]
-    entries = nodes[0] if nodes and nodes[0] else {}
+def _parse(text: str, anchors: dict[Any, yaml.Node]) -> dict[str, dict[str, Any]]:
+    """An alias may lead to an earlier entry, or to a part that was skipped and so is empty."""
+    for alias in re.findall(r"\*(\w+)", text):
+        anchors.setdefault(alias, yaml.ScalarNode("!null", ""))
+    for anchor in re.findall(r" &(\w+)", text):
+        anchors.pop(anchor, None)
+    loader = _Loader(text)
+    loader.anchors = anchors
+    entries = loader.get_single_data() or {}
     if not (isinstance(entries, dict) and all(isinstance(e, dict) for e in entries.values())):
         raise ValueError("it is not a submission with its details")
     return entries
 
 
-def _node(event: Any, events: Iterator[Any], anchors: dict[str, Any]) -> Any:
-    """Dicts, lists and text. A number stays text, so that an id keeps its leading zeros."""
-    if isinstance(event, yaml.AliasEvent):
-        return anchors.get(str(event.anchor))
-    value: Any
-    if isinstance(event, yaml.ScalarEvent):
-        value = "" if not event.style and event.value in ("~", "null") else event.value
-        if event.tag and event.tag.endswith("binary"):
-            value = base64.b64decode(value).decode(errors="replace")
-    else:
-        value = []
-        while not isinstance(inner := next(events), yaml.CollectionEndEvent):
-            value.append(_node(inner, events, anchors))
-        if isinstance(event, yaml.MappingStartEvent):
-            keys = [_text(key).removeprefix(":") for key in value[::2]]  # Ruby's symbols
-            value = dict(zip(keys, value[1::2], strict=True))
-    if event.anchor:
-        anchors[event.anchor] = value
-    return value
-
-
 def _details(entry: dict[str, Any]) -> Details:
-    listed, time = entry.get("submitters"), entry.get("created_at")
-    students = [
-        Student(*(_text(person.get(key)) for key in ("name", "sid", "email")))
+    listed, time = _get(entry, "submitters"), _get(entry, "created_at")
+    people = [
+        Person(*(_text(_get(person, key)) for key in ("name", "sid", "email")))
         for person in (listed if isinstance(listed, list) else [])
-        if isinstance(person, dict)
     ]
-    if isinstance(time, dict):  # Rails's TimeWithZone
-        time = time.get("utc")
-    known = tuple(student for student in students if student != Student("", ""))
-    return Details(known, _text(time), _number(_text(entry.get("score"))))
+    written = _text(_get(time, "utc") or time)  # the former is Rails's TimeWithZone
+    return Details(
+        [person for person in people if any(person)],
+        parse_time(re.sub(r" (?=Z|[+-]\d)", "", written.replace("UTC", "Z"))),
+        _number(_text(_get(entry, "score"))),
+    )
+
+
+def _get(mapping: Any, key: str) -> Any:
+    """A key is text, or one of Ruby's symbols."""
+    return mapping.get(f":{key}", mapping.get(key)) if isinstance(mapping, dict) else None
 
 
 def _text(value: Any) -> str:

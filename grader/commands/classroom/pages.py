@@ -1,14 +1,20 @@
 """Fills the HTML templates. Whatever goes into them is escaped."""
 
+import base64
 import functools
+import hashlib
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
+from markupsafe import Markup
 
+from grader.errors import Location
+from grader.reports.causes import place
 from grader.reports.gradescope import UNPRINTABLE
 
-MARK = b'<meta name="generator" content="ml-autograder">'
+TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(template: str, **values: Any) -> bytes:
@@ -16,19 +22,33 @@ def render(template: str, **values: Any) -> bytes:
     return UNPRINTABLE.sub("\ufffd", page).encode()
 
 
-def is_ours(page: Path) -> bool:
-    return MARK in page.read_bytes()
+def anchor(location: Location) -> str:
+    """The id of a line on a page with code."""
+    file = quote(location.file, errors="replace").replace("%", "_")
+    return f"{file}:{location.cell or 0}:{location.line}"
+
+
+def points(number: float | None) -> str:
+    return "" if number is None else f"{round(number, 2) + 0:.10g}"
 
 
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["points"] = lambda number: "" if number is None else f"{round(number, 2):g}"
+    environment.filters |= {"points": points, "anchor": anchor, "place": place, "base64": _base64}
+    # The pages' policy lets no script run but this one, which it knows by its digest.
+    script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
+    digest = _base64(hashlib.sha256(script.encode()).digest())
+    environment.globals |= {"script": Markup(script), "digest": digest, "Location": Location}
     return environment
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()

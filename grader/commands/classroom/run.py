@@ -1,93 +1,160 @@
-"""The spine of `grader class`."""
+"""The spine of `grader class`: download -> roster -> records -> rows -> pages and spreadsheets."""
 
 import contextlib
-import sys
 from collections import Counter
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import click
+from msgspec.structs import asdict, replace
 
-from grader.assignment.folders import Assignment, find_assignment
+from grader.assignment.folders import Assignment, assignments, find_assignment
 from grader.assignment.settings import Visibility
-from grader.commands.classroom import pages
-from grader.commands.classroom.entries import Entry, Unreadable
-from grader.commands.classroom.feedback_page import feedback_page
+from grader.commands.classroom.concerns import concerns_of
+from grader.commands.classroom.download import Finder, Layout
 from grader.commands.classroom.grades_csv import grades_csv
-from grader.commands.classroom.job import Job, suite_fingerprint
-from grader.commands.classroom.output import Output, write_privately
-from grader.commands.classroom.pool import grade_all, usable_cores
-from grader.commands.classroom.report import Report
-from grader.commands.classroom.rows import Row, student_rows
-from grader.commands.classroom.submissions import Submission, find_submissions
+from grader.commands.classroom.job import Graded, Job, grade_all, read_submission
+from grader.commands.classroom.output import Choices, LastRun, Output, write_privately
+from grader.commands.classroom.report import Change, Report
+from grader.commands.classroom.roster import NONE, Roster, make_roster
+from grader.commands.classroom.rows import row_of
+from grader.commands.classroom.student_pages import feedback_page, staff_page
+from grader.commands.classroom.students import Download, listed
 from grader.commands.grading import detect_assignment
 from grader.errors import UsageError
-from grader.files import write_atomically
+from grader.files import remove_output, write_output
 
 SAMPLE = 9  # submissions whose file names decide the assignment
 MAX_WARNINGS = 20
 
 
+@dataclass(frozen=True)
+class Request:
+    """The command's arguments."""
+
+    export: Path
+    name: str | None
+    course: Path | None
+    out: Path
+    layout: Layout | None
+    choices: Choices
+    jobs: int | None
+    trust: bool
+    reveal: Visibility
+
+
 class Summary(NamedTuple):
-    statuses: Counter[str]  # of submissions, in this run
-    rows: list[Row]
+    download: Download
+    choices: Choices
+    roster: Roster
+    graded: Graded
+    report: Report
+    changes: list[Change]
     warnings: list[str]
 
 
-def grade_class(
-    export: Path,
-    name: str | None,
-    course: Path | None,
-    out: Path,
-    jobs: int | None,
-    trust: bool,
-    reveal: Visibility,
-) -> Summary:
-    export, output = export.resolve(), Output(out.resolve())
-    assignment = find_assignment(course, name) if name else None
-    warnings: list[str] = []
-    submissions = find_submissions(export, output.folder, warnings)
+def grade_class(request: Request) -> Summary:
+    output = Output(request.out)
+    download, assignment, warnings = _read_download(request)
+    with output.claimed():
+        last_run = output.load_last_run()
+        given = {option: value for option, value in asdict(request.choices).items() if value}
+        choices = replace(last_run.choices, **given)
+        if request.choices.column and choices.gradebook in (None, NONE):
+            raise UsageError("--column names a column of --gradebook FILE, which is not given.")
+        inputs = [
+            Path(path) for path in (choices.marks, choices.gradebook) if path and path != NONE
+        ]
+        if clash := set(inputs).intersection(output.secrets):
+            raise UsageError(f"{clash.pop()} is an output of this run. Keep it under another name.")
+        roster = make_roster(download, choices, assignment.settings.late)
+        output.check_replaceable([s.page for s in roster.students], bool(roster.gradebook))
+        output.save_last_run(LastRun(choices, last_run.finals))
+
+        job = Job(assignment, [request.export, *inputs], output, request.trust)
+        graded = grade_all(job, download.submissions, request.jobs)
+        report = _write_student_pages(assignment, download, roster, graded, request.reveal)
+        changes = [
+            Change(row, last_run.finals[row.student.page])
+            for row in report.rows
+            if last_run.finals.get(row.student.page, row.final) != row.final
+        ]
+        warnings += roster.warnings + _unmarked(roster) + _write_gradebook(roster, report, output)
+        tasks = list(report.tallies.tasks)
+        write_privately(output.grades, grades_csv(report.rows, tasks, download.source))
+        write_privately(output.report, report.page(roster.absent, changes, warnings))
+        output.save_last_run(LastRun(choices, {row.student.page: row.final for row in report.rows}))
+    return Summary(download, choices, roster, graded, report, changes, warnings)
+
+
+def _read_download(request: Request) -> tuple[Download, Assignment, list[str]]:
+    """The assignment's file names help to tell students apart, and their files tell which it is."""
+
+    def find(candidates: list[Assignment]) -> tuple[Download, list[str]]:
+        modules = {PurePosixPath(file).stem for one in candidates for file in one.settings.files}
+        finder = Finder(modules, request.out, request.layout)
+        return finder.find(request.export), finder.warnings
+
+    if request.name:
+        assignment = find_assignment(request.course, request.name)
+    else:
+        assignment = _detect(request.course, find(list(assignments(request.course).values()))[0])
+    download, warnings = find([assignment])
     if len(warnings) > MAX_WARNINGS:
         warnings[MAX_WARNINGS:] = [f"There are {len(warnings) - MAX_WARNINGS} more warnings."]
-    entries = [submission.entry for submission in submissions if submission.entry]
-    with output.claimed():
-        assignment = assignment or _detect(course, entries, output)
-        title = assignment.settings.title
-        job = Job(assignment, export, output, trust, suite_fingerprint(assignment))
-        with (
-            contextlib.closing(grade_all(job, entries, jobs or usable_cores())) as finished,
-            click.progressbar(finished, len(entries), title, show_pos=True, file=sys.stderr) as bar,
-        ):
-            statuses = Counter(bar)
-        rows = _write_outputs(assignment, submissions, output, reveal, warnings)
-    return Summary(statuses, rows, warnings)
+    return download, assignment, warnings
 
 
-def _detect(course: Path | None, entries: list[Entry], output: Output) -> Assignment:
+def _detect(course: Path | None, download: Download) -> Assignment:
     """By majority, since somebody always hands in last week's files."""
     votes: Counter[Assignment] = Counter()
-    for entry in entries:
-        with contextlib.suppress(UsageError, Unreadable):
-            votes[detect_assignment(course, [entry.read(output.scratch)])] += 1
+    for submission in (one for one in download.submissions if one.node):
+        if not isinstance(upload := read_submission(submission), str):
+            with contextlib.suppress(UsageError):
+                votes[detect_assignment(course, [upload])] += 1
         if votes.total() == SAMPLE:
             break
     winners = [assignment for assignment, count in votes.items() if 2 * count > votes.total()]
     return winners[0] if winners else detect_assignment(course, [])
 
 
-def _write_outputs(
-    assignment: Assignment,
-    submissions: list[Submission],
-    output: Output,
-    reveal: Visibility,
-    warnings: list[str],
-) -> list[Row]:
-    settings, report = assignment.settings, Report(assignment, output)
-    for page in filter(pages.is_ours, list(output.feedback.glob("*.html"))):
-        page.unlink()  # its student may have left the class
-    for row, record in student_rows(submissions, output, settings):
-        write_atomically(output.feedback / row.page, feedback_page(row, record, settings, reveal))
-        report.add(row, record)
-    write_privately(output.grades, grades_csv(report.rows, settings))
-    write_privately(output.report, report.page(warnings))
-    return report.rows
+def _write_student_pages(
+    assignment: Assignment, download: Download, roster: Roster, graded: Graded, reveal: Visibility
+) -> Report:
+    settings, output, report = assignment.settings, graded.output, Report(assignment, graded)
+    results = (graded.record(submission).result for submission in download.submissions)
+    if result := next((result for result in results if result.is_a_grade), None):
+        roster.marks.check_tasks({name: task.worth for name, task in result.tasks.items()})
+    output.remove_pages_but({student.page for student in roster.students})
+    for student in roster.students:
+        marks = roster.marks_of(student)
+        row, record = row_of(student, download.source, graded, marks, roster.deadline)
+        concerns = concerns_of(row, record.result, bool(settings.attempts))
+        write_output(output.feedback / student.page, feedback_page(row, record, settings, reveal))
+        write_output(output.staff / student.page, staff_page(row, record, settings, concerns))
+        report.add(row, record, concerns)
+    return report
+
+
+def _unmarked(roster: Roster) -> list[str]:
+    warnings = []
+    for item in roster.marks.items:
+        waiting = [
+            student
+            for student in roster.students
+            if item not in roster.marks_of(student).items and roster.marks_of(student).total is None
+        ]
+        if waiting:
+            warnings.append(f"No mark for '{item}', which counts as 0: {listed(waiting)}.")
+    return warnings
+
+
+def _write_gradebook(roster: Roster, report: Report, output: Output) -> list[str]:
+    """Returns warnings."""
+    if not roster.gradebook:
+        remove_output(output.gradebook)  # an earlier run's grades must not be uploaded by mistake
+        return []
+    finals = {row.student: row.final for row in report.rows}
+    possible = None if roster.marks.items else report.possible
+    write_privately(output.gradebook, roster.gradebook.filled(finals, possible))
+    return roster.gradebook.warnings

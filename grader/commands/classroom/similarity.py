@@ -1,4 +1,4 @@
-"""Finds pairs of submissions that share code which the rest of the class does not have.
+"""Finds submissions that share code which the rest of the class does not have.
 
 copydetect drops names, comments and spacing, and fingerprints every run of what is left.
 """
@@ -11,7 +11,8 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +26,13 @@ MAX_LINE = 250
 DOCSTRING = re.compile(r"""^[ \t]*[rRuU]?("{3}|'{3}).*?(?:\1|\Z)""", re.M | re.S)
 
 Fingerprints = NDArray[np.int64]
+Member = TypeVar("Member")
 
 
-class Lead(NamedTuple):
-    submissions: tuple[str, str]
-    shared: set[int]  # the fingerprints of the unusual runs that both have
+@dataclass(eq=False)
+class Lead(Generic[Member]):
+    members: list[Member]
+    shared: set[int]  # the fingerprints of the unusual runs that they have in common
 
 
 def is_installed() -> bool:
@@ -37,7 +40,7 @@ def is_installed() -> bool:
 
 
 def fingerprints(sources: Iterable[str]) -> Fingerprints:
-    runs = [_runs(_reduced(_tidy(source))[0]) for source in sources]
+    runs = map(_runs_of_source, sources)
     return np.asarray(np.unique(np.concatenate([np.empty(0, np.int64), *runs])))
 
 
@@ -46,8 +49,10 @@ def most_holders(class_size: int) -> int:
     return min(max(3, class_size // 8), 10)
 
 
-def find_leads(submissions: Mapping[str, Fingerprints], template: Fingerprints) -> list[Lead]:
-    """The closest first. Only unusual runs are followed up, so no time goes on all pairs."""
+def find_leads(
+    submissions: Mapping[Member, Fingerprints], template: Fingerprints
+) -> list[Lead[Member]]:
+    """Pairs, the closest first. Only unusual runs are followed up, so no time goes on all pairs."""
     names, prints = list(submissions), list(submissions.values())
     if len(names) < 2:
         return []
@@ -73,32 +78,56 @@ def find_leads(submissions: Mapping[str, Fingerprints], template: Fingerprints) 
         if count >= MANY_RUNS or (count >= FEW_RUNS and share >= MOST):
             ranked.append((-share, -count, one, other))
     return [
-        Lead((names[one], names[other]), set(itertools.chain(*by_pair[one, other])))
+        Lead([names[one], names[other]], set(itertools.chain(*by_pair[one, other])))
         for _, _, one, other in sorted(ranked)
     ]
 
 
-def marked_lines(source: str, shared: set[int]) -> list[tuple[str, bool]]:
-    """Each line of the source, and whether it has part of a shared run."""
-    tidy = _tidy(source)
+def joined(pairs: list[Lead[Member]]) -> list[Lead[Member]]:
+    """Pairs with a member in common become one group, in the place of its closest pair."""
+    groups: list[Lead[Member]] = []
+    for pair in pairs:
+        touched = [group for group in groups if not set(pair.members).isdisjoint(group.members)]
+        if not touched:
+            groups.append(Lead(pair.members.copy(), pair.shared.copy()))
+            continue
+        first, *others = touched
+        for lead in [pair, *others]:
+            first.members += [member for member in lead.members if member not in first.members]
+            first.shared |= lead.shared
+        groups = [group for group in groups if group not in others]
+    return groups
+
+
+def marked_lines(source: str, shared: set[int]) -> set[int]:
+    """The numbers of the lines that have part of a shared run."""
+    tidy, numbers = _tidy(source)
     reduced, removed = _reduced(tidy)
     starts = np.flatnonzero(np.isin(_runs(reduced), list(shared)))
+    if not starts.size:
+        return set()
     covered = np.unique(starts[:, np.newaxis] + np.arange(RUN))
     # Each row of `removed` is a place in the reduced text, and how much was dropped up to there.
     rows = np.searchsorted(removed[:, 0], covered).clip(max=len(removed) - 1)
     places = covered + np.maximum.accumulate(removed[:, 1])[rows]
     line_ends = [match.start() for match in re.finditer("\n", tidy)]
-    marked = set(np.searchsorted(line_ends, places).tolist())
-    return [(line, number in marked) for number, line in enumerate(tidy.split("\n")[1:], 1)]
+    return {numbers[at] for at in np.unique(np.searchsorted(line_ends, places))} - {0}
 
 
-def _tidy(source: str) -> str:
-    """Without the long lines and long blanks that would stall the lexer."""
-    lines = ["#"]  # it would drop empty lines at the top, which shifts every position
-    for line in source.splitlines():
+@functools.lru_cache(maxsize=500)  # untouched files and cells recur all through a class
+def _runs_of_source(source: str) -> Fingerprints:
+    return _runs(_reduced(_tidy(source)[0])[0])
+
+
+def _tidy(source: str) -> tuple[str, list[int]]:
+    """Without the long lines and blanks that would stall the lexer, and each line's old number."""
+    lines, numbers = ["#"], [0]  # it would drop empty lines at the top, which shifts every position
+    for number, line in enumerate(source.split("\n"), start=1):
         line = re.sub(r"(?<=\S)\s{5,}", "  ", line)
-        lines += [line[at : at + MAX_LINE].rstrip() for at in range(0, len(line) or 1, MAX_LINE)]
-    return "\n".join(lines)
+        for at in range(0, len(line) or 1, MAX_LINE):
+            lines.append(line[at : at + MAX_LINE].rstrip())
+            numbers.append(number)
+    return "\n".join(lines), numbers
 
 
 def _reduced(tidy: str) -> tuple[str, NDArray[np.int64]]:

@@ -1,0 +1,89 @@
+"""Why a person should look at a student's work."""
+
+from typing import NamedTuple
+
+from grader.commands.classroom.rows import Row
+from grader.reports.causes import Cause, causes
+from grader.reports.result import Entry, Result
+
+# The most urgent first.
+KINDS = [
+    "no score",
+    "late",
+    "no code",
+    "hangs",
+    "crashes",
+    "does not import",
+    "forbidden call",
+    "missing file",
+    "zero",
+    "other submission",
+    "unexplained",
+]
+KIND_OF_CAUSE = {
+    "timeout": "hangs",
+    "crashed": "crashes",
+    "memory": "crashes",
+    "import": "does not import",
+    "forbidden": "forbidden call",
+}
+WRONG_ANSWERS = {"values", "shape", "type", "not-finite", "assertion", "constant"}
+MAX_WORDS = 240  # characters
+
+
+class Concern(NamedTuple):
+    kind: str
+    words: str
+    entry: Entry | None = None  # the failed check, if one is the cause
+
+
+def concerns_of(row: Row, result: Result, limits_attempts: bool) -> list[Concern]:
+    """At most one of each kind for each place in the code. An overridden grade has been seen."""
+    if row.marks.total is not None:
+        return []
+    if row.score is None or row.status == "no code":
+        return [Concern("no score" if row.score is None else "no code", " ".join(row.notes))]
+    found = [concern for cause in causes(result.entries) if (concern := _of_cause(cause, row))]
+    if row.lateness.is_undecided:
+        found.append(Concern("late", "It is marked late, but not by how much. Set days_late."))
+    if result.missing:
+        found.append(Concern("missing file", f"Not handed in: {', '.join(result.missing)}."))
+    if row.score == 0 and not row.marks.tasks:
+        found.append(Concern("zero", "It earns no points."))
+    if row.has_better_submission:
+        found.append(Concern("other submission", "One that does not count scores higher."))
+    if (
+        limits_attempts
+        and row.differs
+        and (row.final or 0) > (row.submission.gradescope_score or 0)
+    ):
+        words = "Gradescope's score is lower, perhaps because this attempt was past the limit."
+        found.append(Concern("other submission", words))
+    distinct: dict[object, Concern] = {}
+    for concern in found:
+        place = concern.entry.location if concern.entry else None
+        distinct.setdefault((concern.kind, place or concern.words), concern)
+    return sorted(distinct.values(), key=lambda concern: KINDS.index(concern.kind))
+
+
+def words_for(entry: Entry) -> str:
+    """The cause of a failure, in a sentence or two."""
+    text = " ".join(entry.hint.split()) or f'It fails "{entry.name}".'
+    return text if len(text) <= MAX_WORDS else f"{text[:MAX_WORDS]}..."
+
+
+def is_unnamed(entry: Entry) -> bool:
+    return entry.cause in WRONG_ANSWERS and not entry.mistake
+
+
+def _of_cause(cause: Cause, row: Row) -> Concern | None:
+    entry = cause.entry
+    if entry.task in row.marks.tasks:
+        return None
+    if entry.cause in KIND_OF_CAUSE:
+        return Concern(KIND_OF_CAUSE[entry.cause], words_for(entry), entry)
+    if is_unnamed(entry) and not entry.edit and not entry.location:
+        return Concern(
+            "unexplained", f"{entry.task} gives wrong answers for no known reason.", entry
+        )
+    return None

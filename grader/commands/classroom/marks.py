@@ -1,0 +1,154 @@
+"""The staff's own file of marks, overrides, extensions and comments."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from grader.commands.classroom.dates import parse_date
+from grader.commands.classroom.students import Student, listed
+from grader.errors import UsageError, suggest
+from grader.spreadsheet import parse_number, read_table
+
+FOR_STAFF = {"name", "student", "full name", "email", "section", "group", "marker", "note", "notes"}
+TOTALS = {"total", "final", "score", "sum", "grade"}
+OVERRIDE = re.compile(r"override[\s:_]+(.+)", re.I)
+MAX_POINTS = 1e6
+MAX_DAYS = 1000
+
+
+@dataclass
+class Marks:
+    """One student's line."""
+
+    items: dict[str, float] = field(default_factory=dict)  # added to the score
+    tasks: dict[str, float] = field(default_factory=dict)  # in place of these tasks' scores
+    total: float | None = None  # in place of the final grade
+    extension: datetime | timedelta | None = None
+    days_late: int | None = None  # in place of what the download's times say
+    comment: str = ""
+
+
+@dataclass
+class MarksFile:
+    path: Path | None = None
+    items: list[str] = field(default_factory=list)
+    by_student: dict[Student, Marks] = field(default_factory=dict)
+
+    def check_tasks(self, worths: Mapping[str, float]) -> None:
+        """Only grading shows which tasks there are, where assignment.toml lists none."""
+        for item in set(self.items).intersection(worths):
+            raise UsageError(
+                f"{self.path}: the column '{item}' has the name of a task. To replace that task's "
+                f"score, call it 'override {item}'. To add points, give it another name."
+            )
+        for student, marks in self.by_student.items():
+            for task, points in marks.tasks.items():
+                if task not in worths:
+                    hint = suggest(task, list(worths))
+                    raise UsageError(f"{self.path}: there is no task '{task}' to override. {hint}")
+                if points > worths[task] + 0.005:
+                    raise UsageError(
+                        f"{self.path}: {student.label} gets {points:g} for {task}, "
+                        f"which is worth {worths[task]:g}."
+                    )
+
+
+def read_marks(path: Path, students: list[Student]) -> MarksFile:
+    table = read_table(path, lambda cells: "id" in map(str.casefold, cells), "a column 'id'")
+    names = [_plain(title) for title in table.header]
+    for title, name in zip(table.header, names, strict=True):
+        if name and names.count(name) > 1:
+            raise UsageError(f"{path} has two columns named '{title}'.")
+        if name in TOTALS:
+            raise UsageError(
+                f"{path}: every column is added to the score, and '{title}' may be a total. To "
+                "replace the final grade, call it 'override'. Otherwise rename or remove it."
+            )
+    found, directory = MarksFile(path), _Directory(students)
+    for number, cells in table.rows.items():
+        marks, where = Marks(), f"{path}, line {number}"
+        try:
+            student = directory.find(cells[names.index("id")])
+            if student in found.by_student:
+                raise ValueError(f"{student.label} has an earlier line too")
+            for title, cell in zip(table.header, cells, strict=True):
+                where = f"{path}, line {number}, column '{title}'"
+                if cell:
+                    _fill(marks, title, cell)
+        except ValueError as error:
+            raise UsageError(f"{where}: {str(error).rstrip('. ')}.".replace("?.", "?")) from None
+        found.by_student[student] = marks
+    used = {item for marks in found.by_student.values() for item in marks.items}
+    found.items = [title for title in table.header if title in used]
+    return found
+
+
+def _fill(marks: Marks, title: str, cell: str) -> None:
+    name, override = _plain(title), OVERRIDE.fullmatch(title)
+    if not name:
+        raise ValueError(f"'{cell[:80]}' stands in a column without a title")
+    if name in ("comment", "comments", "feedback"):
+        marks.comment = f"{marks.comment}\n{cell}".strip()
+    elif name == "override" or (override and _plain(override[1]) in TOTALS):
+        marks.total = _number(cell, 0, MAX_POINTS)
+    elif override:
+        marks.tasks[override[1]] = _number(cell, 0, MAX_POINTS)
+    elif name in ("extension", "due"):
+        is_days = re.fullmatch(r"[\d.,]{1,5}", cell)
+        marks.extension = timedelta(_number(cell, 0, MAX_DAYS)) if is_days else parse_date(cell)
+    elif name == "days late":
+        days = _number(cell, 0, MAX_DAYS)
+        if not days.is_integer():
+            raise ValueError(f"'{cell}' is not a whole number of days")
+        marks.days_late = int(days)
+    elif name not in FOR_STAFF | {"id"}:
+        marks.items[title] = _number(cell, -MAX_POINTS, MAX_POINTS)
+
+
+def _number(cell: str, lowest: float, highest: float) -> float:
+    number = parse_number(cell)
+    if not lowest <= number <= highest:
+        raise ValueError(f"'{cell}' is not between {lowest:,.0f} and {highest:,.0f}")
+    return number
+
+
+def _plain(title: str) -> str:
+    return title.casefold().replace("_", " ")
+
+
+class _Directory:
+    """Finds a student by id or, failing that, by whatever else names only them."""
+
+    def __init__(self, students: list[Student]) -> None:
+        self.ids: dict[str, list[Student]] = defaultdict(list)
+        self.aliases: dict[str, list[Student]] = defaultdict(list)
+        for student in students:
+            self.ids[student.person.id].append(student)
+            names = [submission.name for submission in student.submissions]
+            aliases = [student.person.id, student.person.email, *student.other_ids, *names]
+            for alias in {_loosely(alias) for alias in aliases if alias}:
+                self.aliases[alias].append(student)
+
+    def find(self, id: str) -> Student:
+        if not id:
+            raise ValueError("the id is blank")
+        found = self.ids.get(id) or self.aliases.get(_loosely(id), [])
+        if not found:
+            raise ValueError(
+                f"no student has the id '{id[:80]}'. Students without a submission are known "
+                "only from --gradebook"
+            )
+        if len(found) > 1:
+            raise ValueError(
+                f"'{id}' could be any of {listed(found)}. "
+                "Write their email, or the name of their submission"
+            )
+        return found[0]
+
+
+def _loosely(id: str) -> str:
+    """Spreadsheets drop an id's leading zeros, or make a decimal of it."""
+    return re.sub(r"^'?0*(?=\d)|(?<=\d)\.0+$", "", id.casefold())
