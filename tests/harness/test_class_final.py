@@ -253,6 +253,15 @@ def test_a_moodle_groups_number_is_no_participant(roster):
     assert grades == [("Participant 1", "7.00"), ("Participant 2", "7.00")]
 
 
+def test_a_worksheet_of_another_assignment_is_refused_but_one_new_name_is_not(roster):
+    with pytest.raises(UsageError, match="None of the students"):
+        roster([Person("Bo B", "1"), Person("Ann Lee", "2")], "Moodle", gradebook=MOODLE)
+    made = roster([Person("Ann Poe", "1"), Person("Bo B", "2")], "Moodle", gradebook=MOODLE)
+    assert (
+        len(filled(made, 1, 2)) == 3 and "another name for: Ann Poe" in made.gradebook.warnings[0]
+    )
+
+
 def test_a_translated_worksheet(roster):
     text = "ID,Vollständiger Name,Bewertung,Bestwertung,Zuletzt geändert (Bewertung)\n"
     text += 'Teilnehmer/in1,Ann Lee,,"10,00",-\n'

@@ -170,6 +170,7 @@ def own(tmp_path):
 
     def run_own(changed=None, experiments=OWN_EXPERIMENTS, **options):
         files = {"tests/own/assignment.toml": toml}
+        files |= {f"reference/own/{file}": OWN_WORK[file] for file in ("twice.py", "half.py")}
         files["student_template/own/experiments/arithmetic.py"] = experiments
         work = write(tmp_path / "work", OWN_WORK | (changed or {}))
         return run(work, tmp_path / "out", "--course", write(tmp_path / "c", files), **options)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from grader.commands.classroom.dates import date_or_none
-from grader.commands.classroom.students import Download, Person, Source, Student, listed
+from grader.commands.classroom.students import Download, Person, Source, Student, listed, loose_id
 from grader.errors import UsageError, suggest
 from grader.spreadsheet import csv_bytes, inert, parse_number, read_table
 
@@ -34,15 +34,20 @@ class Gradebook:
     def __init__(self, path: Path, column: str | None) -> None:
         self.path = path
         self.table = read_table(path, _is_header, "the columns of Canvas's or Moodle's export")
-        self.titles = [title.casefold() for title in self.table.header]
+        self.titles = [_plain(title) for title in self.table.header]
         self.lines = dict(self.table.rows)
         self.source = self._source()
         self.top: list[list[str]] = []  # Canvas's line of points possible
         if self.source == "Canvas":
             others = [self.lines.pop(n) for n in list(self.lines) if not self._cell(n, "id")]
-            self.top = [[f"    {row[0]}", *row[1:]] for row in others if row[0] == POINTS_POSSIBLE]
+            self.top = [
+                [f"    {cell}" if cell == POINTS_POSSIBLE else cell for cell in row]
+                for row in others
+                if _letters(POINTS_POSSIBLE) in map(_letters, row)
+            ]
         self.column = self._find_column(column)
         self.line_of: dict[Student, int] = {}
+        self.has_groups = False
         self.warnings: list[str] = []
 
     def add_members(self, download: Download) -> None:
@@ -51,6 +56,7 @@ class Gradebook:
         for submission in download.submissions if download.source == self.source else []:
             if members := groups.get(_letters(submission.authors[0].name)):
                 submission.authors = [self._person(line) for line in members]
+                self.has_groups = True
 
     def enrol(self, students: list[Student], source: Source) -> list[Student]:
         """Find each student's line. Returns the students who have a line but no submission."""
@@ -129,7 +135,7 @@ class Gradebook:
         titles = [header[at] for at in choices]
         if not name:
             raise UsageError(f"Add --column with one of {self.path}'s: {'; '.join(titles)}.")
-        wanted = " ".join(name.casefold().split())
+        wanted = _plain(name)
         found = [at for at in choices if self.titles[at] == wanted]
         found = found or [at for at in choices if TITLE_SUFFIX.sub("", self.titles[at]) == wanted]
         if not found:
@@ -144,7 +150,12 @@ class Gradebook:
         if self.source != "Moodle":
             return found
         # The same number stands for someone else in another assignment, and for a group.
-        return {s: line for s, line in found.items() if _may_be(s.name, self._person(line).name)}
+        sure = {s: line for s, line in found.items() if _may_be(s.name, self._person(line).name)}
+        if self.has_groups or 2 * len(sure) < len(found):
+            return sure
+        if renamed := [student for student in found if student not in sure]:
+            self.warnings.append(f"The worksheet has another name for: {listed(renamed)}.")
+        return found
 
     def _by_any_id(self, students: list[Student], source: Source) -> dict[Student, int]:
         found: dict[Student, int] = {}
@@ -173,9 +184,9 @@ class Gradebook:
     def _match(
         self, students: list[Student], key: Callable[[Student], str], cell: Callable[[int], str]
     ) -> dict[Student, int]:
-        index, found = _index(self.lines, lambda line: _loosely(cell(line))), {}
+        index, found = _index(self.lines, lambda line: loose_id(cell(line))), {}
         for student in students:
-            lines = index.get(_loosely(key(student)), [])
+            lines = index.get(loose_id(key(student)), [])
             if len(lines) > 1:
                 raise UsageError(
                     f"{self.path} has {student.label} twice, on lines {lines[0]} and {lines[1]}."
@@ -257,9 +268,8 @@ def _index(things: Iterable[Thing], key: Callable[[Thing], Key]) -> dict[Key, li
     return dict(index)
 
 
-def _loosely(id: str) -> str:
-    """Brightspace puts # before an id, and a spreadsheet drops its leading zeros."""
-    return id.casefold().lstrip("#0")
+def _plain(title: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", title).casefold().split())
 
 
 def _words(name: str) -> str:

@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from grader.commands.classroom.dates import parse_date
-from grader.commands.classroom.students import Student, listed
+from grader.commands.classroom.students import Student, listed, loose_id
 from grader.errors import UsageError, suggest
 from grader.spreadsheet import parse_number, read_table
 
-FOR_STAFF = {"name", "student", "full name", "email", "section", "group", "marker", "note", "notes"}
+FOR_STAFF = {"name", "student", "full name", "email", "section", "group", "marker", "date"}
+FOR_STAFF |= {"note", "notes", "remark", "remarks", "status"}
 TOTALS = {"total", "final", "score", "sum", "grade"}
 OVERRIDE = re.compile(r"override[\s:_]+(.+)", re.I)
 MAX_POINTS = 1e6
@@ -129,13 +130,13 @@ class _Directory:
             self.ids[student.person.id].append(student)
             names = [submission.name for submission in student.submissions]
             aliases = [student.person.id, student.person.email, *student.other_ids, *names]
-            for alias in {_loosely(alias) for alias in aliases if alias}:
+            for alias in {loose_id(alias) for alias in aliases if alias}:
                 self.aliases[alias].append(student)
 
     def find(self, id: str) -> Student:
         if not id:
             raise ValueError("the id is blank")
-        found = self.ids.get(id) or self.aliases.get(_loosely(id), [])
+        found = self.ids.get(id) or self.aliases.get(loose_id(id), [])
         if not found:
             raise ValueError(
                 f"no student has the id '{id[:80]}'. Students without a submission are known "
@@ -147,8 +148,3 @@ class _Directory:
                 "Write their email, or the name of their submission"
             )
         return found[0]
-
-
-def _loosely(id: str) -> str:
-    """Spreadsheets drop an id's leading zeros, or make a decimal of it."""
-    return re.sub(r"^'?0*(?=\d)|(?<=\d)\.0+$", "", id.casefold())

@@ -88,6 +88,11 @@ def name_pages(students: list[Student]) -> None:
         student.page = f"{name}.html"
 
 
+def loose_id(id: str) -> str:
+    """Spreadsheets drop an id's leading zeros or make a decimal of it, and Brightspace adds #."""
+    return re.sub(r"^['#]?(0+(?=\d))?|(?<=\d)\.0+$", "", id.casefold())
+
+
 def natural(text: str) -> str:
     """A key that sorts 9 before 10, and É beside E."""
     plain = unicodedata.normalize("NFKD", text.casefold())
