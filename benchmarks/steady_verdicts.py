@@ -7,12 +7,13 @@ import sys
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+from grader.suite.run import Suite, with_suite
+
 from grader.assignment.folders import find_assignment
 from grader.commands.audit.gallery import Entry, apply, read_gallery, reference_sources
 from grader.commands.grading import open_session
 from grader.sandbox.launch import open_runner
 from grader.submission.upload import Upload
-from grader.suite.run import Suite, with_suite
 
 
 def main(name: str, runs: int) -> int:

@@ -1,6 +1,7 @@
 """The two kinds of bad news that are not bugs of ours."""
 
 import difflib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -26,22 +27,24 @@ def suggest(name: str, known: list[str]) -> str:
 class Failure(Exception):
     """Something that is wrong with the submission. The message is for the student.
 
-    Failures of one `kind` in one task are taken to have one cause.
+    Failures of one `kind` at one `location`, or else in one task, are taken to have one cause.
     """
 
-    def __init__(self, kind: str, message: str, mistake: str | None = None) -> None:
+    def __init__(
+        self, kind: str, message: str, mistake: str | None = None, location: Location | None = None
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.mistake = mistake  # a label, where the message itself names the mistake
+        self.location = location
 
 
 class Raised(Failure):
     """Student code raised an exception."""
 
-    def __init__(self, kind: str, message: str, line: int, unset: list[str]) -> None:
-        super().__init__(kind, message)
-        self.line = line  # how far the called function got
-        self.unset = unset  # attributes of self that it uses, but that hold nothing
+    name = ""  # of the exception's class
+    line = 0  # how far the called function got
+    unset: Sequence[str] = ()  # attributes of self that it uses, but that hold nothing
 
 
 class Stopped(Failure):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from grader.assignment.folders import assignments
 from grader.checks.store import Store
-from grader.suite.local import LocalPlugin
-from grader.trials.library import Library
+from grader.commands.kit.local import LocalMarker
+from grader.marking.library import Library
+from grader.marking.reference import solution_of
 
 ASSIGNMENTS = assignments(Path(__file__).parent.parent).values()
 collect_ignore = [assignment.name for assignment in ASSIGNMENTS]  # unless named
@@ -21,6 +22,9 @@ def pytest_configure(config):
         if any(target.is_relative_to(assignment.checks) for target in targets):
             settings, code = assignment.settings, config.getoption("code") or assignment.reference
             library = Library(Store(None), settings.seed, assignment.checks / "mistakes.py")
-            config.pluginmanager.register(LocalPlugin(settings, library, code, None))
+            marker = LocalMarker(
+                code, assignment.checks, settings, library, solution_of(assignment)
+            )
+            config.pluginmanager.register(marker)
             config.option.tbstyle, config.option.reportchars = "no", "N"
             break

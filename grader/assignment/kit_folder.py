@@ -13,6 +13,7 @@ from grader.assignment.settings import Settings
 CHECKS = "checks"  # the kit's folder for everything that students need not open
 MANIFEST = f"{CHECKS}/assignment.json"
 STORE = f"{CHECKS}/stored.bin"
+REHEARSAL = "what the rehearsal found"  # the store's entry that lists the checks
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Kit:
     @cached_property
     def settings(self) -> Settings:
         return msgspec.convert(self._manifest["settings"], Settings)
+
+    @property
+    def scale(self) -> float:
+        """By which `total_points` multiplies every weight."""
+        return float(self._manifest["scale"])
 
     @property
     def hidden_points(self) -> float | None:

@@ -6,11 +6,13 @@ from grader.checks.compare import (
     assert_symmetric,
     matrix,
     numbers,
+    picture,
     remark,
     scalar,
     vector,
 )
 from grader.checks.declare import accept, after_values, column, column_matrix, flat, given, mistake
+from grader.checks.inputs import on_copies
 from grader.checks.speed import as_fast_as
 from grader.checks.store import oracle
 
@@ -28,7 +30,9 @@ __all__ = [
     "matrix",
     "mistake",
     "numbers",
+    "on_copies",
     "oracle",
+    "picture",
     "remark",
     "scalar",
     "vector",

@@ -1,14 +1,21 @@
 """Reads what student code returned as numbers, and compares them."""
 
+import re
+import reprlib
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from grader.checks.difference import difference
-from grader.checks.trial import Comparison, current
+from grader.checks.trial import Comparison, running
 from grader.errors import Failure
 
 LARGEST = 1e100  # anything above has overflowed, and would overflow the check's own arithmetic
+_short = reprlib.Repr()
+_short.maxother = _short.maxstring = 200
 
 
 class Mismatch(Failure):
@@ -62,7 +69,7 @@ def assert_close(
 ) -> None:
     """Require the shape of `expected`, and values within atol + rtol·|expected| of it."""
     comparison = Comparison(numbers(actual), np.asarray(expected, float), rtol, atol)
-    if (trial := current.get()) and comparison.actual.size <= 1000 + 10 * comparison.expected.size:
+    if (trial := running.trial) and comparison.actual.size <= 1000 + 10 * comparison.expected.size:
         trial.comparison = comparison  # for the diagnosis, unless it is absurdly large
     actual = _finite(_shaped(comparison.actual, comparison.expected.shape))
     if not within(actual, comparison.expected, rtol, atol).all():
@@ -77,13 +84,19 @@ def assert_positive_semidefinite(K: np.ndarray) -> None:
     lowest = np.linalg.eigvalsh((K + K.T) / 2)[0]
     # An error of ε in each entry moves an eigenvalue by at most nε.
     if lowest < -len(K) * (1e-7 + 1e-6 * np.abs(K).max()):
-        raise Failure("eigenvalue", f"Your matrix has the negative eigenvalue {lowest:.6g}.")
+        raise Failure("assertion", f"Your matrix has the negative eigenvalue {lowest:.6g}.")
 
 
 def remark(text: str) -> None:
     """Tell the student something that costs no points."""
-    if trial := current.get():
+    if trial := running.trial:
         trial.remarks.append(text)
+
+
+def picture(draw: Callable[[Any], object]) -> None:
+    """If the check goes on to fail, show the student what `draw(axes)` draws with matplotlib."""
+    if trial := running.trial:
+        trial.draw = draw
 
 
 def within(actual: np.ndarray, expected: np.ndarray, rtol: float, atol: float) -> np.ndarray:
@@ -105,10 +118,11 @@ def numbers(result: Any) -> np.ndarray:
     """The result as a float array of any shape."""
     if result is None:
         raise Failure("nothing", "Your function returned None.")
-    if not _is_numeric(result):
-        raise Failure("type", f"Expected numbers, but your function returned {result!r:.200}.")
+    if type(result) is np.ndarray and result.dtype.kind == "f":
+        return result.astype(float)
+    result = _numeric(result, result)
     try:
-        return np.asarray(result, dtype=float)
+        return np.array(result, dtype=float)
     except (ValueError, OverflowError):
         pass
     try:  # a list may mix numbers with arrays of one entry
@@ -117,10 +131,31 @@ def numbers(result: Any) -> np.ndarray:
         raise Failure("shape", "The parts of your result have different lengths.") from None
 
 
-def _is_numeric(result: Any) -> bool:
-    if isinstance(result, list | tuple):
-        return all(map(_is_numeric, result))
-    return isinstance(result, np.ndarray | np.generic | int | float)
+def _numeric(part: Any, result: Any, depth: int = 0) -> Any:
+    """Real numbers and arrays of them, in lists as they were nested."""
+    if type(part) in (float, int, bool, Fraction, Decimal):
+        return part
+    if isinstance(part, list | tuple | range) and depth < 10:
+        return [_numeric(item, result, depth + 1) for item in part]
+    if hasattr(type(part), "detach"):  # a tensor that records gradients refuses to be an array
+        part = part.detach()
+    if hasattr(type(part), "toarray"):
+        part = part.toarray()
+    if isinstance(part, float | int) and not isinstance(part, np.generic):
+        return float(part)
+    if hasattr(type(part), "__array__") or hasattr(part, "__array__"):
+        array = np.asarray(part)
+        if array.dtype.kind in "fiub":
+            return array
+        if array.dtype.kind == "c" and not array.imag.any():
+            return array.real
+        if array.dtype.kind == "O" and depth < 10:
+            return _numeric(array.tolist(), result, depth + 1)
+    if type(result) is np.ndarray:
+        shown = f"an array of dtype {result.dtype}"
+    else:
+        shown = re.sub(" at 0x[0-9a-f]+", "", _short.repr(result))[:200]
+    raise Failure("type", f"Expected numbers, but your function returned {shown}.")
 
 
 def _shaped(array: np.ndarray, shape: tuple[int, ...], described: str = "") -> np.ndarray:

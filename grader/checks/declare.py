@@ -1,9 +1,12 @@
-"""Decorators that, like gradescope-utils' own, only leave a note on the function."""
+"""The decorators of checks. Like gradescope-utils' own, they leave notes on the function."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from grader.checks.trial import running
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], Function]
@@ -18,7 +21,7 @@ class Mistake(NamedTuple):
 
 def given(inputs: Function | Mapping[str, Function], examples: int = 25) -> Decorator:
     """Run the check on `examples` dicts from `inputs(draw)`, or from `inputs[task](draw)`."""
-    return _noting(inputs=inputs, examples=examples)
+    return _for_each_case(inputs=inputs, examples=examples)
 
 
 def accept(**alternatives: Sequence[Any]) -> Decorator:
@@ -26,12 +29,13 @@ def accept(**alternatives: Sequence[Any]) -> Decorator:
 
     The combination that passes the task's values check is then used in its other checks.
     """
-    return _noting(alternatives=alternatives)
+    return _for_each_case(alternatives=alternatives)
 
 
 def after_values(check: Function) -> Function:
     """Give this check's points only if the task's values are right."""
-    return _noting(after_values=True)(check)
+    vars(check)["after_values"] = True
+    return check
 
 
 def mistake(task: str, label: str, hint: str, unset: str | None = None) -> Decorator:
@@ -60,9 +64,18 @@ def column_matrix(values: np.ndarray) -> np.ndarray:
     return np.asmatrix(column(values))
 
 
-def _noting(**notes: Any) -> Decorator:
-    def note(function: Function) -> Function:
-        vars(function).update(notes)
-        return function
+def _for_each_case(**notes: Any) -> Decorator:
+    """pytest calls the check once, with its fixtures, and it then runs on each form and example."""
 
-    return note
+    def decorate(check: Function) -> Function:
+        @functools.wraps(check)
+        def for_each_case(*args: Any, **fixtures: Any) -> None:
+            if not running.each_case:
+                raise RuntimeError("Run this check with the grader, or in a kit.")
+            running.each_case(functools.partial(check, *args), fixtures)
+
+        decorated = check if vars(check).get("has_cases") else for_each_case
+        vars(decorated).update(notes, has_cases=True)
+        return decorated
+
+    return decorate

@@ -1,10 +1,9 @@
-"""Generates and shrinks inputs with Hypothesis.
+"""Generates inputs with Hypothesis.
 
 Hypothesis's own source of choices favours zeros and repeats, which hide mistakes, and depends on
 its version and on which modules are loaded, which would move grades. So it gets ours instead.
 """
 
-import contextlib
 import math
 import os
 import random
@@ -74,17 +73,8 @@ def generate(
     """`count` examples, in which no integer choice is more than `reach` above its lowest."""
     found: list[Example] = []
     collect = hypothesis.given(_strategy(inputs, decimals))(lambda example: found.append(example))
-    _settings(count, seed, reach, [hypothesis.Phase.generate])(collect)()
+    _settings(count, seed, reach)(collect)()
     return found[-count:]
-
-
-def shrink(inputs: Inputs, count: int, seed: str, fails: Callable[[Example], bool]) -> Any:
-    """The simplest failing example that Hypothesis can reach, or None."""
-    phases = [hypothesis.Phase.generate, hypothesis.Phase.shrink]
-    with contextlib.suppress(hypothesis.errors.HypothesisException):
-        settings = _settings(count, seed, math.inf, phases)
-        return hypothesis.find(_strategy(inputs, 1), fails, settings=settings)
-    return None
 
 
 def _strategy(inputs: Inputs, decimals: int) -> st.SearchStrategy[Example]:
@@ -95,7 +85,7 @@ def _strategy(inputs: Inputs, decimals: int) -> st.SearchStrategy[Example]:
     return examples()
 
 
-def _settings(count: int, seed: str, reach: float, phases: list[Any]) -> hypothesis.settings:
+def _settings(count: int, seed: str, reach: float) -> hypothesis.settings:
     source = random.Random(seed)
     decks: dict[tuple[int, int, int], list[int]] = {}
 
@@ -133,7 +123,7 @@ def _settings(count: int, seed: str, reach: float, phases: list[Any]) -> hypothe
     return hypothesis.settings(
         backend="grader",
         max_examples=count + 1,  # Hypothesis begins with an all-zero example of its own
-        phases=phases,
+        phases=[hypothesis.Phase.generate],
         database=None,
         deadline=None,
         derandomize=False,

@@ -1,9 +1,11 @@
 """Speed is CPU time, against a yardstick that is timed in the same run."""
 
+import functools
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from grader.checks.trial import current
+from grader.checks.trial import running
 from grader.errors import Failure
 from grader.worker.host import clock
 
@@ -21,12 +23,12 @@ class TooSlow(Failure):
 @contextmanager
 def as_fast_as(yardstick: Callable[[], object], times: float) -> Iterator[None]:
     """Student code in the block may use `times` the CPU time that `yardstick()` does."""
-    trial = current.get()
-    assert trial, "as_fast_as belongs in a check"
+    session = running.session
+    assert session, "as_fast_as belongs in a check"
     allowed = times * _seconds(yardstick)
-    start = trial.session.runner.cpu_seconds()
+    start = session.cpu_seconds()
     yield
-    used = trial.session.runner.cpu_seconds() - start
+    used = session.cpu_seconds() - start - _tick()
     if allowed / 4 < used <= allowed:  # it may have passed only because the yardstick was disturbed
         allowed = min(allowed, times * _seconds(yardstick))
     if used > allowed:
@@ -34,6 +36,17 @@ def as_fast_as(yardstick: Callable[[], object], times: float) -> Iterator[None]:
 
 
 def _seconds(function: Callable[[], object]) -> float:
-    start = clock()
+    """Some CPU clocks tick only every 10 ms, so one call may seem to take no time at all."""
+    cpu, wall = clock(), time.perf_counter()
     function()
-    return clock() - start
+    cpu, wall = clock() - cpu, time.perf_counter() - wall
+    return wall if _tick() else cpu
+
+
+@functools.cache
+def _tick() -> float:
+    """The step of the CPU clock, or 0 if it is too fine to matter."""
+    start = clock()
+    while (now := clock()) == start:
+        pass
+    return now - start if now - start > 1e-3 else 0

@@ -1,16 +1,19 @@
 """The record of one run of one check on one input."""
 
-from contextvars import ContextVar
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from grader.errors import Failure
-from grader.sandbox.proxy import Step
-from grader.sandbox.session import Session
 
-Example = dict[str, Any]
+if TYPE_CHECKING:
+    from grader.checks.store import Store
+    from grader.sandbox.session import Session
+
+Example = dict[str, Any]  # generated inputs, by name
+Form = dict[str, Any]  # one of each of the alternatives that a check accepts
 
 
 class Comparison(NamedTuple):
@@ -22,13 +25,26 @@ class Comparison(NamedTuple):
 
 @dataclass
 class Trial:
-    session: Session
-    example: Example
-    form: dict[str, Any]
-    steps: list[Step] = field(default_factory=list)
+    form: Form = field(default_factory=dict)
+    example: Example = field(default_factory=dict)  # as it was drawn
+    given: Example = field(default_factory=dict)  # the copy that the check got
+    failure: Failure | None = None
     comparison: Comparison | None = None  # the latest
     remarks: list[str] = field(default_factory=list)
-    failure: Failure | None = None
+    draw: Callable[[Any], object] | None = None  # see `picture`
+    printed: str = ""
+    score: float | None = None  # from @partial_credit
+    ranking: float | str | None = None  # from @leaderboard
+    is_secret: bool = False  # text that student code made here may hold graded inputs
 
 
-current: ContextVar[Trial | None] = ContextVar("trial", default=None)
+class Running:
+    """What the functions of `grader.checks` work on. Outside the grader, all of it is None."""
+
+    session: "Session | None" = None
+    store: "Store | None" = None
+    trial: Trial | None = None
+    each_case: Callable[[Callable[..., object], dict[str, Any]], None] | None = None
+
+
+running = Running()

@@ -25,23 +25,22 @@ def experiments(
 ) -> None:
     """Draw the report's figures and tables with a submission's code."""
     from grader.assignment.folders import find_assignment
-    from grader.commands import grading
+    from grader.checks.store import Store
     from grader.experiments.lab import Lab
     from grader.experiments.run import DATA, PAGE, find_experiments, run_experiments, summary
+    from grader.marking.suite import Suite
     from grader.sandbox.launch import open_runner
+    from grader.submission.detect import detect_assignment
     from grader.submission.upload import read_upload
 
     upload = read_upload(submission)
-    if name:
-        assignment = find_assignment(course, name)
-    else:
-        assignment = grading.detect_assignment(course, [upload])
+    assignment = find_assignment(course, name) if name else detect_assignment(course, [upload])
     chosen = find_experiments([assignment.template, assignment.reference], only)
     out = out or Path(f"{upload.name.removesuffix('.zip')}-experiments")
     out.mkdir(parents=True, exist_ok=True)
     trust, has_fault = trust or assignment.owns(submission), False
     with open_runner(assignment, [submission], [out / PAGE], trust) as runner:
-        session = grading.open_session(assignment, runner, upload)
+        session = Suite(assignment, Store(None), "").session(runner, upload)
         lab = Lab(session, upload, assignment.template / DATA)
         for result in run_experiments(chosen, lab, out, assignment.settings.title, upload.name):
             has_fault = has_fault or bool(result.traceback)

@@ -1,99 +1,69 @@
-"""The spine: upload -> intake -> checks -> results."""
+"""The spine: upload -> code -> verdicts -> feedback -> result."""
 
-import time
+import itertools
 import traceback
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING
+from time import monotonic
 
-from grader.assignment.folders import Assignment, assignments
 from grader.errors import UsageError
-from grader.reports import gradescope as report
-from grader.reports.gradescope import Results
-from grader.reports.policy import Policy
-from grader.sandbox.launch import open_runner
+from grader.feedback.explain import explain
+from grader.marking.child import in_child
+from grader.marking.plugin import Marker
+from grader.marking.run import run_checks
+from grader.marking.suite import Suite, prepare
+from grader.reports.assemble import result_from
+from grader.reports.result import Result
+from grader.sandbox.accidents import skipped_remark
 from grader.sandbox.runner import Runner
 from grader.submission import hand_in
-from grader.submission.choose import candidates, choose
-from grader.submission.upload import Upload, read_upload
+from grader.submission.upload import Upload
 
-if TYPE_CHECKING:  # these load NumPy and pytest, which should wait until the worker is starting
-    from grader.sandbox.session import Session
-    from grader.suite.run import Suite
-
-
-def open_session(assignment: Assignment, runner: Runner, upload: Upload) -> "Session":
-    from grader.sandbox.session import Session
-
-    code = choose(upload, assignment.settings.files, assignment.stubs())
-    return Session(runner, code, assignment.settings.limits)
+__all__ = ["Suite", "grade_upload", "pending", "prepare"]
 
 
 def grade_upload(
-    suite: "Suite", runner: Runner, upload: Upload, publish: Callable[[Results], None] | None = None
-) -> Results:
+    suite: Suite, runner: Runner, upload: Upload, publish: Callable[[Result], object] | None = None
+) -> Result:
     """Grade one upload, before any policy. `publish` gets provisional results on the way."""
-    start, settings = time.monotonic(), suite.settings
-    session = open_session(suite.assignment, runner, upload)
-    used = session.code.chosen
-    remarks = hand_in.remarks(upload, session.code, settings, session.count_pages)
-    for outcomes in suite.run(session):
-        if publish:
-            publish(report.from_outcomes(settings, outcomes, used, None))
-    results = report.from_outcomes(settings, outcomes, used, remarks)
-    return {**results, "execution_time": round(time.monotonic() - start, 2)}
-
-
-def grade(
-    assignment: Assignment,
-    submission: Path,
-    output: Path | None,
-    metadata: Path | None,
-    trust: bool,
-) -> Results:
-    """Grade with the assignment's policy. Whatever happens, `output` holds valid results."""
-    policy = Policy(assignment.settings, metadata)
-    latest = report.provisional()
-
-    def publish(results: Results) -> None:
-        nonlocal latest
-        latest = results
-        if output:
-            report.write(policy.with_ledger(results), output)
-
-    def run(suite: "Suite") -> Results:
-        from grader.trials.check import Outcome
-
-        pending = [Outcome(check) for check in suite.checks.values()]
-        publish(report.from_outcomes(suite.settings, pending, {}, None))
-        if refusal := policy.refusal(latest):
-            return refusal
-        return policy.apply(grade_upload(suite, runner, read_upload(submission), publish))
-
-    publish(latest)
+    start = monotonic()
     try:
-        secrets = [submission, *filter(None, [metadata])]
-        trust = trust or assignment.owns(submission)
-        with open_runner(assignment, secrets, filter(None, [output]), trust) as runner:
-            from grader.suite.run import with_suite
-
-            publish(with_suite(assignment, run))
-    except Exception as error:
-        publish(report.as_our_fault(latest, traceback.format_exc()))
-        if isinstance(error, UsageError):
-            raise
-    return latest
+        result = in_child(lambda: _grade(suite, runner, upload, publish))
+    except UsageError:
+        raise
+    except Exception:
+        result = pending(suite)
+        result.traceback = traceback.format_exc()
+    result.seconds = round(monotonic() - start, 2)
+    return result
 
 
-def detect_assignment(course: Path | None, uploads: list[Upload]) -> Assignment:
-    """The assignment that the file names point to."""
-    known = list(assignments(course).values())
-    matching = [
-        assignment
-        for assignment in known
-        if any(candidates(upload, file) for upload in uploads for file in assignment.settings.files)
-    ]
-    if len(matching or known) != 1:
-        names = ", ".join(assignment.name for assignment in matching or known)
-        raise UsageError(f"The file names do not decide the assignment. Add --assignment: {names}.")
-    return (matching or known)[0]
+def _grade(
+    suite: Suite, runner: Runner, upload: Upload, publish: Callable[[Result], object] | None
+) -> Result:
+    settings, session = suite.assignment.settings, suite.session(runner, upload)
+    code = session.code
+
+    def mark(marker: Marker) -> Result:
+        judge, skipped = suite.judge(marker), {}
+        for _, group in itertools.groupby(marker.checks, lambda check: check.group):
+            if publish:
+                publish(result_from(settings, marker.checks, judge.verdicts, {}))
+            for check in group:
+                judge.judge(check)
+                if check.visibility == "visible":
+                    skipped = dict(session.skipped)
+        result = result_from(settings, marker.checks, judge.verdicts, explain(judge))
+        result.remarks = [skipped_remark(place, skipped[place], code) for place in skipped]
+        return result
+
+    result = run_checks(suite.assignment, suite.marker(session), mark)
+    result.remarks += hand_in.remarks(upload, code, settings, session.count_pages)
+    missing = [*code.problems, *hand_in.missing(upload, settings)]
+    result.files, result.missing, result.is_finished = code.chosen, missing, True
+    session.close()
+    return result
+
+
+def pending(suite: Suite) -> Result:
+    """Every check, and no verdict yet."""
+    return result_from(suite.assignment.settings, suite.checks, {}, {})

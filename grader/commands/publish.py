@@ -27,6 +27,9 @@ def kit(name: str, out: Path | None, course: Path | None) -> None:
 def prepare(name: str, course: Path | None) -> None:
     """Check that the reference gets full marks, and store inputs and answers for later runs."""
     from grader.assignment.folders import find_assignment
-    from grader.commands.rehearse import rehearse
+    from grader.marking.suite import prepare
+    from grader.sandbox.launch import open_runner
 
-    rehearse(find_assignment(course, name))
+    assignment = find_assignment(course, name)
+    with open_runner(assignment, [], [], trust=True) as runner:
+        prepare(assignment, runner)

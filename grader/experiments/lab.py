@@ -7,17 +7,16 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-import msgspec
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from grader.errors import Blocked, Failure, Stopped
 from grader.experiments.data import read_rows
-from grader.sandbox.proxy import Remote, student_module
-from grader.sandbox.session import Session
+from grader.sandbox.session import Conditions, Session
 from grader.submission.hand_in import find_hand_in
 from grader.submission.upload import Upload
 
@@ -73,9 +72,28 @@ class Lab:
         self.result = Result(experiment)
         return self.result
 
-    def module(self, file: str) -> Remote:
-        """The student's file. Asking for another file ends the life of this one's objects."""
-        return student_module(self._session, file)
+    def module(self, file: str) -> ModuleType:
+        """The student's file."""
+        self._session.use(Conditions())
+        return self._session.module(file)
+
+    def failure_from(self, error: BaseException) -> Failure | None:
+        """What is wrong with the submission, or None if the fault is the experiment's."""
+        failure = self._session.failure_from(error)
+        is_the_students = failure is error or failure.location or failure.kind == "undefined"
+        return failure if is_the_students else None
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Within this, whatever student code raises becomes a `Failure`."""
+        try:
+            yield
+        except (KeyboardInterrupt, GeneratorExit):
+            raise
+        except BaseException as error:
+            if not (failure := self.failure_from(error)):
+                raise
+            raise failure from None
 
     def hand_in(self, name: str) -> str:
         """The text of a file that was handed in with the code."""
@@ -99,7 +117,8 @@ class Lab:
         for choice in itertools.product(*alternatives.values()):
             form = dict(zip(alternatives, choice, strict=True))
             try:
-                scored.append((error(**form), form))
+                with self.running():
+                    scored.append((error(**form), form))
             except Blocked:
                 raise
             except Failure as failure:
@@ -129,7 +148,8 @@ class Lab:
         """An exception or a bad result from student code in the block spoils only these axes."""
         axes.set_title(title, fontsize="medium")
         try:
-            yield
+            with self.running():
+                yield
         except (Blocked, Stopped):
             raise
         except Failure as failure:
@@ -148,8 +168,7 @@ class Lab:
         self.result.problems.append(text)
 
     def _allow(self, times: float) -> None:
-        seconds = times * self._grading_limits.call_seconds
-        self._session.limits = msgspec.structs.replace(self._grading_limits, call_seconds=seconds)
+        self._session.call_seconds = times * self._grading_limits.call_seconds
         self._session.timeouts = 0
 
 

@@ -9,7 +9,7 @@ from grader.assignment.kit_folder import CHECKS, Kit
 from grader.errors import UsageError
 from grader.experiments.lab import Lab
 from grader.experiments.run import DATA, PAGE, find_experiments, run_experiments, summary
-from grader.sandbox.inline import own_session
+from grader.sandbox.inline import InlineSession
 from grader.submission.upload import read_upload
 
 
@@ -23,7 +23,7 @@ def main(root: Path) -> None:
     try:
         experiments = find_experiments([root], names)
         settings = Kit(root).settings
-        session = own_session(root, settings)
+        session = InlineSession.in_folder(root, settings, root / CHECKS)
         lab = Lab(session, read_upload(root, skip=CHECKS), root / DATA)
         for result in run_experiments(experiments, lab, out, settings.title, "Your experiments"):
             print(summary(result), flush=True)

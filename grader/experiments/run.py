@@ -54,7 +54,7 @@ def run_experiments(
         result = lab.begin(experiment)
         files = {}
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), lab.running():
                 experiment.function(lab)
             files = _files(result)
         except UsageError:

@@ -1,103 +1,160 @@
-"""Writes each check's feedback, and explains one cause only once."""
+"""Writes each verdict's feedback, and explains one cause only once. It changes no verdict.
+
+Student code has seen the graded inputs, and could spell them out in any text that it makes. So
+such text is shown only from a fresh worker, on inputs that decide no marks.
+"""
+
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any
 
 from grader.checks.difference import also_accepted
-from grader.errors import Blocked, Failure, Raised, Stopped
+from grader.checks.trial import Trial
+from grader.errors import Blocked, Failure, Location, Raised, Stopped
 from grader.feedback import recognise
 from grader.feedback.investigate import Investigation
-from grader.feedback.show import reproduction
-from grader.sandbox.session import Session
-from grader.trials.attempt import Run
-from grader.trials.check import Outcome
-from grader.trials.library import Library
+from grader.marking.judge import Judge, Verdict
+
+SECONDS = 60  # on the clock, for all of one submission's feedback
+OURS_ALONE = ("missing", "unwritten", "waiting", "speed", "constant", "after-values")
 
 
-class Explainer:
-    def __init__(self, library: Library, session: Session, investigate: bool) -> None:
-        self.library, self.session, self.investigate = library, session, investigate
-        self.explained: dict[tuple[str, str], Outcome] = {}  # by task or file, and kind of failure
-        self.wrong_values: dict[str, Outcome] = {}  # by task
+@dataclass
+class Feedback:
+    """The fields of an `Entry` that feedback fills."""
 
-    def passed(self, outcome: Outcome, run: Run, stood_in: list[str]) -> None:
-        remarks = [remark for trial in run for remark in trial.remarks]
-        if stood_in and outcome.check.is_values:
-            names = _listed(stood_in)
+    output: str = ""
+    repeats: bool = False
+    mistake: str | None = None
+    hint: str = ""
+    location: Location | None = None
+
+
+def explain(judge: Judge, investigate: bool = True) -> dict[str, Feedback]:
+    """By the check's id. Without `investigate`, nothing is run, and secrets may be shown."""
+    session, verdicts = judge.session, list(judge.verdicts.values())
+    session.deadline, session.timeouts = monotonic() + SECONDS, 0
+    ran_hidden = any(verdict.check.visibility != "visible" for verdict in verdicts)
+    if investigate and (session.knows_secrets or ran_hidden):
+        session.refresh()
+    explainer = _Explainer(judge, investigate)
+    # A verdict without runs follows from another one, which has to be explained first.
+    order = sorted(verdicts, key=lambda v: (judge.rank(v.check), not v.runs))
+    return {verdict.check.id: explainer.explain(verdict) for verdict in order}
+
+
+class _Explainer:
+    def __init__(self, judge: Judge, investigate: bool) -> None:
+        self.judge, self.investigate = judge, investigate
+        self.explained: dict[Any, Verdict] = {}  # by cause
+        self.wrong_values: dict[str, Verdict] = {}  # by task
+
+    def explain(self, verdict: Verdict) -> Feedback:
+        check, failure = verdict.check, verdict.failure
+        if not failure:
+            return Feedback(self._remarks(verdict))
+        if check.hide_errors:
+            return Feedback(check.hide_errors, hint=check.hide_errors)
+        if feedback := self._pointing_back(verdict, failure):
+            return feedback
+        self.judge.session.call_seconds = self.judge.call_seconds(check)
+        feedback = self._in_full(verdict, failure)
+        if check.is_values and not isinstance(failure, Blocked):
+            self.wrong_values.setdefault(check.group, verdict)
+        return feedback
+
+    def _remarks(self, verdict: Verdict) -> str:
+        remarks = [remark for trial in verdict.runs[0] for remark in trial.remarks]
+        if verdict.conditions.stand_ins and verdict.broken and verdict.check.is_values:
+            names = _listed(verdict.broken)
             remarks += [f"Passed with a correct {names} in place of yours: a mistake costs once."]
-        outcome.status, outcome.output = "passed", "\n".join(dict.fromkeys(remarks))
+        if verdict.check.is_values:
+            remarks += _layout_remark(verdict)
+        if not (verdict.check.task or verdict.trial.is_secret):
+            remarks.insert(0, verdict.trial.printed)
+        return "\n".join(filter(None, dict.fromkeys(remarks)))
 
-    def without_input(self, outcome: Outcome, failure: Failure) -> None:
-        """For a failure that no particular input causes."""
-        outcome.status = "unwritten" if failure.kind == "unwritten" else "failed"
-        if not self._points_back(outcome, failure):
-            outcome.output, outcome.mistake = str(failure), failure.mistake
-
-    def failed(self, outcome: Outcome, runs: list[Run], broken: list[str], aided: bool) -> None:
-        check, trial = outcome.check, runs[0][-1]
-        assert trial.failure
-        if isinstance(trial.failure, Blocked):
-            return self.without_input(outcome, trial.failure)
-        outcome.status = "failed"
-        if self._points_back(outcome, trial.failure):
-            return None
-        investigation = Investigation(check, self.session, self.library)
-        investigate = self.investigate and not (
-            check.is_speed or isinstance(trial.failure, Stopped)
-        )
-        diagnosis = recognise.from_failure(trial.failure, [])
-        if investigate and check.is_values and (aided or not broken):
-            diagnosis, trial = investigation.diagnose(runs)
+    def _in_full(self, verdict: Verdict, failure: Failure) -> Feedback:
+        check, trial, broken = verdict.check, verdict.trial, verdict.broken
+        investigation = Investigation(verdict, self.judge.marker)
+        is_ours = isinstance(failure, Stopped) or failure.kind in OURS_ALONE or not verdict.runs
+        is_ours |= failure in getattr(self.judge.session, "hung", {}).values()
+        aided, runs_more = bool(verdict.conditions.stand_ins), self.investigate and not is_ours
+        diagnosis = recognise.from_failure(failure, [])
+        if self.judge.tasks[check.group].is_constant and check.is_values:
+            diagnosis = recognise.BY_KIND["constant"]
         elif broken and not aided:  # what we would recognise may be the other task's doing
             diagnosis = None
-        if investigate:
-            trial = investigation.smallest(trial)
-        parts = [f"Checked: {' '.join(check.description.split())}"]
-        if broken:
-            parts.append(_inherited(broken, aided))
-        assert trial.failure
-        outcome.mistake = diagnosis.label if diagnosis else trial.failure.mistake
-        if diagnosis:
-            parts.append(f"Likely mistake: {diagnosis.hint}")
-        if lines := reproduction(trial):
-            parts.append(f"It fails on this input, which you can paste into Python:\n\n{lines}")
-        parts.append(str(trial.failure))
-        if investigate and (others := investigation.other_readings(trial, runs)):
+        elif runs_more and check.is_values and not isinstance(failure, Blocked):
+            diagnosis, trial = investigation.diagnose()
+        shown: Trial | None = trial
+        if runs_more and (trial.is_secret or check.is_generated):
+            shown = investigation.showable(trial)
+        failure = (shown and shown.failure) or (failure if shown else _without_its_text(failure))
+        mistake = diagnosis.label if diagnosis else failure.mistake
+        hint = diagnosis.hint if diagnosis else str(failure).partition("\n")[0]
+        if isinstance(failure, Blocked) or not verdict.runs:
+            return Feedback(str(failure), False, mistake, hint, failure.location)
+
+        parts = [f"Checked: {' '.join(check.description.split())}"] if check.task else []
+        parts += [_inherited(broken, aided)] if broken else []
+        parts += [f"Likely mistake: {diagnosis.hint}"] if diagnosis else []
+        parts.append(str(failure))
+        if shown and runs_more and (others := investigation.other_readings(shown)):
             parts.append(also_accepted(others))
-        removed = [run[-1].failure for run in runs if run[-1].failure and run[-1].failure.mistake]
-        if removed and not outcome.mistake:  # that may be the layout that the student wrote for
-            parts.append(f"If your code expects its inputs in another layout: {removed[0]}")
-        outcome.output = "\n\n".join(parts)
-        if check.is_values:
-            self.wrong_values.setdefault(check.task, outcome)
+        if shown and not shown.is_secret:
+            parts += dict.fromkeys(shown.remarks)
+            parts += [f"Printed:\n{shown.printed[-1000:]}"] if shown.printed else []
+        return Feedback("\n\n".join(parts), False, mistake, hint, failure.location)
+
+    def _pointing_back(self, verdict: Verdict, failure: Failure) -> Feedback | None:
+        """Refer to an earlier explanation if there is one; otherwise this becomes it."""
+        check = verdict.check
+        cause: Any = (check.group, failure.kind)
+        if failure.kind == "missing":
+            cause = str(failure)
+        elif failure.location and failure.kind not in ("forbidden", "unwritten", "waiting"):
+            cause = (failure.kind, failure.location, getattr(failure, "name", ""))
+        elif failure.kind in ("values", "assertion") and not check.is_values:
+            cause = check.id  # two properties can fail for two reasons, while the values are right
+        first = self.explained.get(cause)
+        if failure.kind in OURS_ALONE and (first or check.group in self.wrong_values):
+            if first and not isinstance(failure, Blocked):
+                first = self.wrong_values.get(check.group)
+            is_repeat = bool(first) or failure.kind != "speed"
+            return Feedback(str(failure), is_repeat, None, location=failure.location)
+        if first:
+            return Feedback(
+                f'Same cause as in "{first.check.title}".', True, location=failure.location
+            )
+        if not isinstance(failure, Blocked | Stopped) and check.group in self.wrong_values:
+            first = self.wrong_values[check.group]
+            return Feedback(f'Start with "{first.check.title}": it may be the same cause.', True)
+        self.explained[cause] = verdict
         return None
 
-    def _points_back(self, outcome: Outcome, failure: Failure) -> bool:
-        """Refer to an earlier explanation if there is one; otherwise this becomes it."""
-        check = outcome.check
-        whole_file = failure.kind in ("import", "missing")
-        key = (check.file if whole_file else check.task, failure.kind)
-        if isinstance(failure, Raised) and failure.line:  # its kind names the line
-            key = ("", failure.kind)
-        # Two properties can each fail on values, for two reasons, while the values check passes.
-        if failure.kind in ("values", "assertion") and not check.is_values:
-            key = (check.name + check.task, failure.kind)
-        first = self.explained.get(key)
-        if isinstance(failure, Blocked) and first:
-            outcome.output = str(failure).partition("\n")[0]
-            if first.output != outcome.output:
-                outcome.output += f"\nSee {_name(first)}."
-        elif first and failure.kind != "after-values":
-            outcome.output = f"Same cause as in {_name(first)}."
-        elif not isinstance(failure, Blocked | Stopped) and check.task in self.wrong_values:
-            first = self.wrong_values[check.task]
-            outcome.output = f"{failure}\nStart with {_name(first)}: it may be the same cause."
-        else:
-            self.explained[key] = outcome
-            return False
-        outcome.repeats = True
-        return True
+
+def _without_its_text(failure: Failure) -> Failure:
+    what = "raises an exception" if isinstance(failure, Raised) else "fails"
+    place = f" at line {failure.location.line}" if failure.location else ""
+    message = f"Your code {what}{place} on one of the graded inputs, which are not shown."
+    return Failure(failure.kind, message, None, failure.location)
 
 
-def _name(outcome: Outcome) -> str:
-    return f'"{outcome.check.task}: {outcome.check.title}"'
+def _layout_remark(verdict: Verdict) -> list[str]:
+    """The first of each alternative is the one that the handout's examples use."""
+    alternatives, form = verdict.check.alternatives, verdict.trial.form
+    others = [
+        f"{name} = {value.__name__}"
+        for name, value in form.items()
+        if value is not alternatives[name][0] and getattr(value, "__module__", "") in LAYOUT_MODULES
+    ]
+    return [f"Your code was given its inputs in another layout: {', '.join(others)}."] * bool(
+        others
+    )
+
+
+LAYOUT_MODULES = ("grader.checks.declare", "numpy")
 
 
 def _listed(names: list[str]) -> str:
@@ -105,12 +162,13 @@ def _listed(names: list[str]) -> str:
 
 
 def _inherited(broken: list[str], aided: bool) -> str:
-    names, fail, them = _listed(broken), *(("fail", "those") if broken[1:] else ("fails", "that"))
+    names = _listed(broken)
     if aided:
         return (
             f"Mend {names} first. This check also fails with a correct {names} in place of "
             "yours. The rest of this message is about that run, which you can repeat after that."
         )
+    fail, them = ("fail", "those") if len(broken) > 1 else ("fails", "that")
     return (
         f"This task builds on {names}, which {fail} too: mend {them} first. When you are graded, "
         "a mistake there is charged only once."

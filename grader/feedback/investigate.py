@@ -1,24 +1,23 @@
-"""Runs a failed check some more, to name the mistake and to find a small input that shows it."""
+"""Runs a failed check some more, to name the mistake and to find a small input that shows it.
+
+It uses only examples that decide no marks, so whatever student code says here may be shown.
+"""
 
 import contextlib
-import time
-from typing import Any
+from time import monotonic
 
 import numpy as np
 
 from grader.checks.compare import Mismatch
-from grader.checks.trial import Example, Trial
+from grader.checks.trial import Example, Form, Trial
 from grader.errors import Blocked, Stopped
 from grader.feedback import recognise
 from grader.feedback.recognise import Diagnosis
-from grader.sandbox.session import Session
-from grader.trials.attempt import Run, depends_on_input
-from grader.trials.check import Check
-from grader.trials.library import SAMPLES, Library, size
-from grader.worker.wire import encode
+from grader.marking.judge import Verdict
+from grader.marking.library import size
+from grader.marking.plugin import Marker
 
 SECONDS = 6  # for each question
-SHRINK_CALLS = 80
 
 
 class _Abandoned(Exception):
@@ -26,23 +25,22 @@ class _Abandoned(Exception):
 
 
 class Investigation:
-    def __init__(self, check: Check, session: Session, library: Library) -> None:
-        self.check, self.session, self.library = check, session, library
+    def __init__(self, verdict: Verdict, marker: Marker) -> None:
+        self.verdict, self.marker = verdict, marker
+        self.check, self.library = verdict.check, marker.library
         self.end = 0.0
 
-    def diagnose(self, runs: list[Run]) -> tuple[Diagnosis | None, Trial]:
-        """The mistake, and a failing trial in the form that revealed it."""
-        self.end = time.monotonic() + SECONDS
-        known, best = self.library.mistakes(self.check), runs[0][-1]
+    def diagnose(self) -> tuple[Diagnosis | None, Trial]:
+        """The mistake, and the graded trial in whose form it was revealed."""
+        self.end = monotonic() + SECONDS
+        runs, best = self.verdict.runs, self.verdict.trial
+        known = self.library.mistakes(self.check)
         assert best.failure
         sampled: list[tuple[Trial, list[Trial]]] = []
         try:
             for trial in [run[-1] for run in runs if run[-1].comparison or run is runs[0]]:
-                examples = self.library.examples(self.check)[:SAMPLES]
-                trials = [self._run(trial.form, example) for example in examples]
+                trials = [self._run(trial.form, each) for each in self.library.samples(self.check)]
                 sampled.append((trial, trials))
-                if trial is best and trial.comparison and not depends_on_input(trials):
-                    return recognise.BY_KIND["constant"], best
                 if found := recognise.known_mistake(_comparisons(trials), known):
                     return found, trial
             if found := recognise.from_failure(best.failure, known):
@@ -54,47 +52,27 @@ class Investigation:
         except _Abandoned:
             return None, best
 
-    def smallest(self, trial: Trial) -> Trial:
+    def showable(self, graded: Trial) -> Trial | None:
         """A trial that fails in the same way, on an input as small and round as we can find."""
-        self.end = time.monotonic() + SECONDS
-        assert trial.failure
-        kind, tried = trial.failure.kind, {}
+        self.end = monotonic() + SECONDS
+        assert graded.failure
+        examples = self.library.small(self.check) + sorted(self.library.spare(self.check), key=size)
+        other = None
+        with contextlib.suppress(_Abandoned):
+            for example in examples[:2] if self.check.is_speed else examples:
+                trial = self._run(graded.form, example, may_block=True)
+                if trial.failure and recognise.is_alike(trial.failure, graded.failure):
+                    return trial
+                other = other or (trial if trial.failure else None)
+        return other
 
-        def fails(example: Example) -> bool:
-            key = encode(example)
-            if key not in tried:
-                tried[key] = self._run(trial.form, example)
-            failure = tried[key].failure
-            return failure is not None and failure.kind == kind
-
-        def fails_within_budget(example: Example) -> bool:
-            try:
-                return (len(tried) < SHRINK_CALLS or encode(example) in tried) and fails(example)
-            except _Abandoned:
-                self.end = 0
-                return False
-
-        try:
-            found = next(filter(fails, self.library.small_examples(self.check)), None)
-        except _Abandoned:
-            return trial
-        if found is None and self.check.inputs:
-            from grader.checks.generate import shrink
-
-            tried.clear()
-            seed = self.library.seed_of(self.check)
-            found = shrink(self.check.inputs, self.check.examples, seed, fails_within_budget)
-            if found and size(found)[0] > size(trial.example)[0]:
-                found = None
-        return trial if found is None else tried[encode(found)]
-
-    def other_readings(self, trial: Trial, runs: list[Run]) -> list[np.ndarray]:
+    def other_readings(self, trial: Trial) -> list[np.ndarray]:
         """What other accepted readings expect here. A wrong answer cannot show which was meant."""
         if not isinstance(trial.failure, Mismatch):
             return []
-        self.end = time.monotonic() + SECONDS
+        self.end = monotonic() + SECONDS
         found = [shown := trial.failure.comparison]
-        forms = [run[-1].form for run in runs if isinstance(run[-1].failure, Mismatch)]
+        forms = [run[-1].form for run in self.verdict.runs if isinstance(run[-1].failure, Mismatch)]
         with contextlib.suppress(_Abandoned):
             for form in (form for form in forms if form is not trial.form):
                 other = self._run(form, trial.example).comparison
@@ -124,11 +102,12 @@ class Investigation:
         hint = f"Your result stays the same when {' or '.join(ignored)} changes, but it should not."
         return Diagnosis("parameter-ignored", hint) if ignored else None
 
-    def _run(self, form: dict[str, Any], example: Example) -> Trial:
-        if time.monotonic() > self.end:
+    def _run(self, form: Form, example: Example, may_block: bool = False) -> Trial:
+        if monotonic() > self.end:
             raise _Abandoned
-        trial = self.check.run(self.session, form, example)
-        if isinstance(trial.failure, Stopped | Blocked):
+        cases = [(form, example)]
+        trial = self.marker.run(self.check, cases, self.verdict.conditions, is_graded=False)[-1]
+        if isinstance(trial.failure, Stopped if may_block else Stopped | Blocked):
             raise _Abandoned
         return trial
 

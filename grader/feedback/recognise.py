@@ -9,7 +9,7 @@ import numpy as np
 from grader.checks.compare import reshaped, within
 from grader.checks.trial import Comparison
 from grader.errors import Failure, Raised
-from grader.trials.library import KnownMistake
+from grader.marking.library import KnownMistake
 
 Samples = dict[int, Comparison]  # by the example's position
 ENOUGH = 2
@@ -35,9 +35,13 @@ BY_KIND = {
 def from_failure(failure: Failure, known: list[KnownMistake]) -> Diagnosis | None:
     if isinstance(failure, Raised) and not failure.mistake:
         for mistake in known:
-            if mistake.unset in failure.unset and failure.kind.startswith(READING_ERRORS):
+            if mistake.unset in failure.unset and failure.name in READING_ERRORS:
                 return Diagnosis(mistake.label, mistake.hint)
     return BY_KIND.get(failure.kind)
+
+
+def is_alike(one: Failure, other: Failure) -> bool:
+    return (one.kind, one.location) == (other.kind, other.location)
 
 
 def known_mistake(samples: Samples, known: list[KnownMistake]) -> Diagnosis | None:

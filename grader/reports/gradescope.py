@@ -2,15 +2,12 @@
 
 import json
 import re
-from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from grader.assignment.settings import Settings
-from grader.files import write_atomically
-
-if TYPE_CHECKING:
-    from grader.trials.check import Outcome
+from grader.files import write_output
+from grader.reports.causes import what_to_fix
+from grader.reports.result import Entry, Result
 
 Results = dict[str, Any]
 OUTPUT_BYTES = 120_000  # for all checks together, which keeps the file under 200 kB
@@ -30,100 +27,83 @@ def printable(text: str, max_bytes: int) -> str:
     return (whole[:kept] + b" [...] " + whole[-kept:]).decode(errors="ignore")
 
 
-def provisional() -> Results:
-    return {
-        "score": 0,
-        "output": PROVISIONAL,
+def results_of(result: Result) -> Results:
+    # The room is fixed, since a visible text's length must not depend on hidden checks.
+    share = OUTPUT_BYTES // max(1, sum(1 + ("values" in e.tags) for e in result.entries))
+    tests = [_test(entry, share * (1 + ("values" in entry.tags))) for entry in result.entries]
+    extra: dict[str, Any] = {} if result.is_a_grade else {"incomplete": True}
+    if result.traceback:  # students never see extra_data
+        extra["traceback"] = printable(result.traceback, 12_000)
+    results = {
+        "score": result.score,
+        "output": printable(summary(result, with_advice=True), 12_000),
         "output_format": "text",  # the default would render HTML
         "stdout_visibility": "hidden",
-        "extra_data": {"incomplete": True},
-        "tests": [],
+        "execution_time": result.seconds,
+        "extra_data": extra,
+        "tests": [*tests, _hand_in(result)] if tests else [],
     }
+    if result.leaderboard:
+        results["leaderboard"] = [
+            {"name": row.name, "value": row.value, "order": row.order} for row in result.leaderboard
+        ]
+    return results
 
 
-def as_our_fault(results: Results, traceback: str) -> Results:
-    """Students never see extra_data, so the traceback is for staff only."""
-    extra = {**results["extra_data"], "incomplete": True}
-    extra["traceback"] = printable(traceback, 12_000)
-    return {**results, "output": OUR_FAULT, "extra_data": extra}
-
-
-def from_outcomes(
-    settings: Settings, outcomes: list["Outcome"], used: dict[str, str], remarks: list[str] | None
-) -> Results:
-    """`remarks` on the hand-in come last of all; until then the results are provisional."""
-    tasks = list(settings.tasks)
-    counts: Counter[str] = Counter()
-    tests = []
-    share = OUTPUT_BYTES // sum(2 if outcome.check.is_values else 1 for outcome in outcomes)
-    for outcome in outcomes:
-        counts[outcome.check.task] += 1
-        number = f"{tasks.index(outcome.check.task) + 1}.{counts[outcome.check.task]:02}"
-        # The room is fixed, since a visible text's length must not depend on hidden checks.
-        room = share * (2 if outcome.check.is_values else 1)
-        tests.append(_test(settings, outcome, number, room))
-    tests.sort(key=lambda test: tasks.index(test["tags"][0]))
-    earned = settings.scale * sum(outcome.points for outcome in outcomes)
-    results = {**provisional(), "score": round(earned, 6), "tests": [*tests, _hand_in(remarks)]}
-    for outcome in outcomes:
-        if outcome.status == "error" or (outcome.status == "pending" and remarks is not None):
-            return as_our_fault(results, outcome.traceback or f"{outcome.check.name} was skipped")
-    if remarks is None:
-        return results
-    lines = [f"Graded {file}: used {path}" for file, path in used.items() if path != file]
-    if same := [file for file, path in used.items() if path == file]:
+def summary(result: Result, with_advice: bool = False) -> str:
+    """What was graded. It gives no total, and depends on no hidden verdict."""
+    if not result.is_a_grade:
+        return OUR_FAULT if result.traceback else PROVISIONAL
+    lines = [f"Graded {file}: used {path}" for file, path in result.files.items() if path != file]
+    if same := [file for file, path in result.files.items() if path == file]:
         lines.insert(0, f"Graded {', '.join(same)}.")
-    if hidden := sum(outcome.check.visibility != "visible" for outcome in outcomes):
-        lines.append(f"{hidden} of the {len(outcomes)} checks are hidden for now.")
-    output = printable("\n".join(lines) or "None of the assignment's files was found.", 8000)
-    return {**results, "output": output, "extra_data": {}}
-
-
-def task_scores(results: Results, settings: Settings) -> dict[str, float]:
-    return {
-        task: round(sum(test["score"] for test in results["tests"] if task in test["tags"]), 4)
-        for task in settings.tasks
-    }
+    if result.missing and not result.files:
+        lines.append("None of the assignment's files was found.")
+    visible = [entry for entry in result.entries if entry.visibility == "visible"]
+    if hidden := len(result.entries) - len(visible):
+        lines.append(f"{hidden} of the {len(result.entries)} checks are hidden for now.")
+    return "\n\n".join(filter(None, [with_advice and what_to_fix(visible), "\n".join(lines)]))
 
 
 def write(results: Results, path: Path) -> None:
-    write_atomically(path, json.dumps(results, ensure_ascii=False).encode(errors="replace"))
+    write_output(path, json.dumps(results, ensure_ascii=False).encode(errors="replace"))
 
 
-def _test(settings: Settings, outcome: "Outcome", number: str, max_bytes: int) -> dict[str, Any]:
-    check = outcome.check
-    is_extra = settings.tasks[check.task].extra_credit
-    output = {"pending": "Not run.", "error": OUR_FAULT}.get(outcome.status, outcome.output)
-    worth = round(check.weight * settings.scale, 6)
-    extra = {
-        "mistake": outcome.mistake,
-        "repeats": outcome.repeats,
-        "unwritten": outcome.status == "unwritten",
-        "worth": is_extra and worth,
+def _test(entry: Entry, max_bytes: int) -> dict[str, Any]:
+    location = entry.location and {
+        k: v for k, v in entry.location._asdict().items() if v is not None
     }
-    return {
-        "name": f"{check.task}: {check.title}" + (" (extra credit)" if is_extra else ""),
-        "number": check.number or number,
-        "score": round(outcome.points * settings.scale, 6),
-        "max_score": 0 if is_extra else worth,
-        "status": "passed" if outcome.status == "passed" else "failed",
-        "output": output and printable(output, max_bytes),
+    extra = {
+        "mistake": entry.mistake,
+        "repeats": entry.repeats,
+        "unwritten": entry.status == "unwritten",
+        "worth": entry.extra_credit and entry.worth,
+        "location": location,
+    }
+    test = {
+        "name": printable(entry.name, 1000),
+        "number": entry.number,
+        "score": entry.score,
+        "max_score": 0 if entry.extra_credit else entry.worth,
+        "status": "passed" if entry.status == "passed" else "failed",
+        "output": "Not run." if entry.status == "pending" else printable(entry.output, max_bytes),
         "output_format": "text",
-        "tags": check.tags,
-        "visibility": check.visibility,
+        "tags": entry.tags,
+        "visibility": entry.visibility,
         "extra_data": {key: value for key, value in extra.items() if value},
     }
+    return {key: value for key, value in test.items() if value is not None}
 
 
-def _hand_in(remarks: list[str] | None) -> dict[str, Any]:
-    default = "Not run." if remarks is None else "Everything is here."
+def _hand_in(result: Result) -> dict[str, Any]:
+    default = "Everything is here." if result.is_finished else "Not run."
     return {
-        "name": "Files handed in (no points)" + (": see the remarks" if remarks else ""),
+        "name": "Files handed in (no points)" + (": see the remarks" if result.remarks else ""),
         "number": "0",
         "score": 0,
         "max_score": 0,
         "status": "passed",
-        "output": printable("\n".join(remarks or [default]), 8000),
+        "output": printable("\n".join(result.remarks or [default]), 8000),
         "output_format": "text",
         "tags": ["hand-in"],
         "visibility": "visible",

@@ -3,22 +3,27 @@
 import re
 import signal
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from grader.errors import Blocked, Failure, Raised, Stopped
+from grader.errors import Blocked, Failure, Location, Raised, Stopped
 from grader.sandbox.runner import Ending
-from grader.worker.wire import CONNECTION_LOST
+from grader.submission import notebook
+from grader.submission.choose import Code
+from grader.worker.serve import CONNECTION_LOST
 
-Frame = tuple[str, int, str]  # path in the upload, line, function
+
+class Frame(NamedTuple):
+    location: Location
+    function: str
+
+
+class SkippedStatement(NamedTuple):
+    why: str  # its exception, unless the text of that may not be shown
+    names: tuple[str, ...]  # what it would have bound
+
 
 # A pattern for "Type: message", and what to do about it. The first match is used.
 REMOVED = [
-    (
-        r"ndim > 0 to a scalar|only 0-dimensional arrays",
-        "NumPy no longer treats an array of one entry as a number. Take the number out with "
-        ".item(), as in: total[i] = value.item()\nNumPy before 2.4 lets this pass, but the checks "
-        "treat every version alike.",
-    ),
     (r"name 'mat' ", "mat was removed from NumPy. Use np.asmatrix, or a plain array and @."),
     (r"asscalar", "np.asscalar(a) was removed from NumPy. Use a.item()."),
     (
@@ -62,27 +67,101 @@ EXCEEDED = {
 }
 
 
-def raised(
-    name: str, text: str, frames: Sequence[Any], unset: list[str], files: Mapping[str, bytes]
+def from_exception(
+    error: BaseException,
+    raw_frames: Sequence[Any],
+    unset: Sequence[Any],
+    code: Code,
+    skipped: Mapping[Location, SkippedStatement],
 ) -> Failure:
-    frames = [frame for frame in frames[:6] if is_frame(frame, files)]
-    unset = [attribute for attribute in unset if isinstance(attribute, str)]
-    if name == "NotImplementedError" and frames:
-        called, stub = frames[0][2][:100], frames[-1][2][:100]
+    """The frames are the student's. Without any, the check itself raised the exception."""
+    frames = _frames(raw_frames, code)
+    name = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__[:100]
+    summary = f"{name}: {_text_of(error)}".removesuffix(": ")
+    cause = _skipped_cause(error, skipped, code)
+    if not frames:
+        return _from_the_check(error, summary, cause)
+    place = frames[-1].location
+    if name == "NotImplementedError":
+        called, stub = frames[0].function, frames[-1].function
         if called == stub:
-            return Blocked("unwritten", f"{stub} is not written yet.")
-        return Blocked("waiting", f"{called} calls {stub}, which is not written yet.")
+            return Blocked("unwritten", f"{stub} is not written yet.", None, place)
+        return Blocked("waiting", f"{called} calls {stub}, which is not written yet.", None, place)
     if name == "TookTooLong":
-        return Stopped("timeout", too_long("its time limit") + quote(frames, files))
-    summary = f"{name[:100]}: {text[:600]}".removesuffix(": ")
-    message = f"Your code raised {summary}{quote(frames, files)}"
+        return Stopped("timeout", too_long("its time limit") + quote(frames, code), None, place)
     replacement = _advice(REMOVED, summary)
-    message += replacement or _advice(ADVICE, summary)
-    kind = f"{name[:100]} {frames[-1][:2] if frames else ''}"
-    failure = Raised(kind, message, frames[0][1] if frames else 0, unset)
-    if replacement or "was removed in" in text:  # NumPy names most replacements itself
-        failure.mistake = "removed-feature"
+    message = f"Your code raised {summary}{quote(frames, code)}"
+    message += cause or replacement or _advice(ADVICE, summary)
+    # NumPy names most replacements itself.
+    mistake = "removed-feature" if replacement or "was removed in" in summary else None
+    if name in ("MemoryError", "BlockingIOError"):
+        message = _advice(ADVICE, name).strip() + quote(frames, code)
+        return Stopped("memory", message, None, place)
+    if frames[0].function == "<module>":
+        message = f"{frames[0].location.file} cannot be imported. {message}"
+        return Blocked("import", message, mistake, place)
+    failure = Raised("raised", message, mistake, place)
+    failure.name, failure.line = name, frames[0].location.line
+    failure.unset = [attribute for attribute in unset if type(attribute) is str]
     return failure
+
+
+def _from_the_check(error: BaseException, summary: str, cause: str) -> Failure:
+    """The reference passes the check, so the exception is about what the student's code gave."""
+    text = _text_of(error, 3000)
+    notes = [note for note in getattr(error, "__notes__", []) if type(note) is str]
+    if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
+        return Failure("assertion", "\n".join([text or "The result is not as required.", *notes]))
+    absent = re.search(r"module '(\S+)' has no attribute '(\w+)'", text)
+    if absent and isinstance(error, AttributeError):
+        return _undefined(f"{absent[1]}.py defines no {absent[2]}.", cause)
+    absent = re.search(r"cannot import name '(\w+)' from '(\S+)'", text)
+    if absent and isinstance(error, ImportError):
+        return _undefined(f"{absent[2]}.py defines no {absent[1]}.", cause)
+    if "NoneType" in text:
+        return Failure("nothing", f"The check got None, where it needs a value.\n{summary}")
+    absent = re.search(r"'(\w+)' object has no attribute '(\w+)'", text)
+    if absent and "__trace__" in vars(error):
+        return _undefined(f"Your class {absent[1]} defines no {absent[2]}.", cause)
+    message = f"The check could not use what your code gave it.\n{summary}"
+    return Failure("type", "\n".join([message + _advice(ADVICE[-1:], summary), *notes]))
+
+
+def _undefined(message: str, cause: str) -> Failure:
+    return Failure("undefined", message + (cause or " Keep the template's names."))
+
+
+def _text_of(error: BaseException, length: int = 600) -> str:
+    try:
+        text = str(error.msg if isinstance(error, SyntaxError) else error)
+    except Exception:
+        return "(its message cannot be printed)"
+    return re.sub(r"[^\s'\"(]{0,200}/grader-\w+/", "", text[:length])
+
+
+def _skipped_cause(
+    error: BaseException, skipped: Mapping[Location, SkippedStatement], code: Code
+) -> str:
+    """A name is missing because the statement that binds it was skipped."""
+    if isinstance(error, NameError | AttributeError | ImportError):
+        named = re.findall(r"'(\w+)'", _text_of(error))
+        for location, statement in skipped.items():
+            if any(name in statement.names for name in named):
+                return f"\n{skipped_remark(location, statement, code)}"
+    return ""
+
+
+def skipped_remark(location: Location, statement: SkippedStatement, code: Code) -> str:
+    why = statement.why or "an exception"
+    place = quote([Frame(location, "<module>")], code)
+    advice = _advice(REMOVED, why)
+    return f"This statement was skipped, since it raised {why}{place}{advice}"
+
+
+def forbidden(routine: str, location: Location | None, code: Code) -> Blocked:
+    message = f"This task must be your own work, but your code calls {routine[:100]}."
+    message += quote([Frame(location, "<module>")] if location else [], code)
+    return Blocked("forbidden", message, "forbidden-helper", location)
 
 
 def _advice(table: list[tuple[str, str]], summary: str) -> str:
@@ -90,11 +169,17 @@ def _advice(table: list[tuple[str, str]], summary: str) -> str:
     return next(("\n" + found.expand(advice) for found, advice in matches if found), "")
 
 
-def stopped(reason: str, ending: Ending, limit: str, files: Mapping[str, bytes]) -> Stopped:
+def stopped(reason: str, ending: Ending, limit: str, code: Code) -> Stopped:
+    """No text in the message is made by student code, so it may always be shown."""
+    kind = "crashed"
     if ending.exceeded in EXCEEDED:
-        reason, message = ending.exceeded, EXCEEDED[ending.exceeded]
+        kind, message = "memory", EXCEEDED[ending.exceeded]
     elif reason == "timeout":
-        message = too_long(limit)
+        kind, message = "timeout", too_long(limit)
+    elif reason == "too large":
+        message = "Your code gave a result that is far too large, or nested too deeply."
+    elif reason in ("unsendable", "ended"):
+        message = "A value could not be passed between your code and the check."
     elif reason == "garbled" or ending.status in (None, CONNECTION_LOST):
         message = "Your code closed or wrote to file descriptors that the grader needs."
     elif ending.status is not None and ending.status >= 0:
@@ -103,33 +188,67 @@ def stopped(reason: str, ending: Ending, limit: str, files: Mapping[str, bytes])
         message = "Your code killed its own process, or closed its file descriptors."
     else:
         message = f"Your code crashed Python: {signal.strsignal(-(ending.status or 0))}."
-    return Stopped(reason, message + quote(_logged_frames(ending.crash_log, files), files))
+    frames = _logged_frames(ending.crash_log, code)
+    place = frames[-1].location if frames else None
+    return Stopped(kind, message + quote(frames, code), None, place)
 
 
 def too_long(limit: str) -> str:
     return f"Your code timed out: it ran past {limit}. Look for an endless loop or a long wait."
 
 
-def is_frame(frame: Any, files: Mapping[str, bytes]) -> bool:
-    match frame:
-        case (str(path), int(line), str()):
-            return path in files and 0 <= line < 10**7
-    return False
+def located(place: Any, code: Code) -> Location | None:
+    """The place that the worker names, if it is one in the student's files."""
+    match place:
+        case (str(path), int(line), int() | None as cell) if path in code.files:
+            if 0 <= line < 10**7 and 0 <= (cell or 0) < 10**5:
+                return Location(path, line, cell)
+    return None
 
 
-def quote(frames: Sequence[Frame], files: Mapping[str, bytes]) -> str:
+def _frames(raw: Sequence[Any], code: Code) -> list[Frame]:
+    """A function's name is believed only if it is in the file: it could spell out a secret."""
+    frames = []
+    for frame in raw[:6]:
+        match frame:
+            case (place, str(function)) if location := located(place, code):
+                is_real = function.isidentifier() and function.encode() in code.files[location.file]
+                is_known = is_real or function in ("<module>", "<lambda>", "<listcomp>")
+                frames.append(Frame(location, function[:100] if is_known else "a function"))
+    return frames
+
+
+def quote(frames: Sequence[Frame], code: Code) -> str:
     text = ""
-    for path, line, function in dict.fromkeys((*frame,) for frame in frames):
-        inside = "" if function == "<module>" else f", in {function[:100]}"
-        text += f"\n  {path}, line {line}{inside}"
-        for source in files[path].splitlines()[max(line, 1) - 1 : line]:
-            text += "\n    " + source.decode("utf-8-sig", "replace").strip()[:200]
+    for location, function in dict.fromkeys(frames):
+        cell = f", cell {location.cell}" if location.cell else ""
+        inside = "" if function == "<module>" else f", in {function}"
+        text += f"\n  {location.file}{cell}, line {location.line}{inside}"
+        if line := line_at(location, code).strip():
+            text += f"\n    {line[:200]}"
     return text
 
 
-def _logged_frames(log: str, files: Mapping[str, bytes]) -> list[Frame]:
+def line_at(location: Location, code: Code) -> str:
+    text = notebook.code_text(code.files[location.file])
+    line = notebook.line_in_listing(text, location) if location.cell else location.line
+    return "".join(re.split(r"\r\n?|\n", text)[max(line, 1) - 1 : line])
+
+
+def _logged_frames(log: str, code: Code) -> list[Frame]:
     """The student's innermost frames in what faulthandler wrote."""
-    by_escaped = {ascii(path)[1:-1]: path for path in files}
+    by_escaped = {ascii(path)[1:-1]: path for path in code.files}
     entries = re.findall(r'^  File ".*?grader-\w+.(.*)", line (\d{1,7}) in (\S+)$', log, re.M)
-    frames = [(by_escaped[path], int(n), name) for path, n, name in entries if path in by_escaped]
-    return frames[:3][::-1]
+    raw = [
+        (_place_of(by_escaped[path], int(line), code), name)
+        for path, line, name in entries
+        if path in by_escaped
+    ]
+    return _frames(raw[:3][::-1], code)
+
+
+def _place_of(path: str, line: int, code: Code) -> Location:
+    content = code.files[path]
+    if notebook.is_notebook(content):
+        return notebook.locate(path, notebook.code_text(content), line)
+    return Location(path, line)

@@ -7,14 +7,13 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from grader.errors import UsageError
 from grader.files import cache_folder, is_stream
-from grader.sandbox.runner import POLL_SECONDS, Ending, SocketRunner
+from grader.sandbox.runner import Ending, Runner
 from grader.submission.choose import Code
 from grader.worker import usage
 
@@ -54,7 +53,7 @@ class Unconfined(UsageError):
         )
 
 
-class ConfinedRunner(SocketRunner):
+class ConfinedRunner(Runner):
     def __init__(self, secrets: Iterable[Path], outputs: Iterable[Path], trust: bool) -> None:
         """Workers must be unable to read the `secrets` or write the `outputs`."""
         self.secrets = [str(path.resolve()) for path in secrets]
@@ -76,13 +75,13 @@ class ConfinedRunner(SocketRunner):
 
     def start(self, memory_mb: int) -> None:
         self.channel, far_end = socket.socketpair()
-        self.channel.settimeout(POLL_SECONDS)
         self.crash_log = tempfile.TemporaryFile()  # noqa: SIM115
         order = {"secrets": self.secrets, "outputs": self.outputs, "memory_mb": memory_mb}
         with far_end:
             descriptors = [far_end.fileno(), self.crash_log.fileno()]
             self.pid: int = self._tell({**order, "temp": tempfile.gettempdir()}, descriptors)
-        _, breaches = self._receive(self._timer(60, time.monotonic() + 60))
+        breaches, folder = json.loads(self.channel.recv(2**16))
+        self.folder = Path(folder)
         if breaches and not self.trust:
             self.stop()
             raise Unconfined(f"it could {breaches[0]}")
@@ -104,8 +103,6 @@ class ConfinedRunner(SocketRunner):
 
     def cpu_seconds(self) -> float:
         return usage.cpu_seconds(self.pid)
-
-    _busy_seconds = cpu_seconds
 
     def __exit__(self, *_: object) -> None:
         self.control.close()  # the warden removes its worker, and exits

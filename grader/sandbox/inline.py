@@ -1,70 +1,117 @@
-"""Runs a student's own code in their own process, so that prints and debuggers work as usual."""
+"""Runs one's own code in this very process, as plain pytest does, so that debuggers work."""
 
-import bdb
-import copy
 import ctypes
 import os
 import sys
 import threading
-import time
 from pathlib import Path
+from time import monotonic, sleep
+from types import FrameType, ModuleType
 from typing import Any
 
-import pytest
-
 from grader.assignment.kit_folder import CHECKS
-from grader.assignment.settings import Settings
-from grader.sandbox.runner import WALL_FACTOR, Answer, Ending, Runner
-from grader.sandbox.session import Session
-from grader.submission.choose import Code, choose
+from grader.assignment.settings import Settings, Task
+from grader.sandbox.imports import modules_in
+from grader.sandbox.line import WALL_FACTOR
+from grader.sandbox.session import Conditions, Session
+from grader.submission.choose import Code, choose, module_name
 from grader.submission.upload import read_upload
-from grader.worker.host import Host, clock
+from grader.worker.host import Host, Trace, clock
 
 
 class TookTooLong(BaseException):
     """Thrown into code that has passed its time limit. Needs no signals, so works on Windows."""
 
 
-class InlineRunner(Runner):
-    def __init__(self, root: Path) -> None:
-        ways_out = (KeyboardInterrupt, bdb.BdbQuit, pytest.exit.Exception)
-        self.host = Host(root.resolve(), lambda *_: None, ways_out)
-        self.deadline: float | None = None
+class InlineSession(Session):
+    host: Host
+
+    def __init__(self, root: Path, code: Code, settings: Settings, checks: Path) -> None:
+        """The code's files are under `root`, and the checks' under `checks`."""
+        super().__init__(code, settings)
+        os.environ.setdefault("MPLBACKEND", "Agg")  # plt.show() must not wait for a window to close
+        self.checks = checks.resolve()
         self.debugging = "pydevd" in sys.modules  # the debugger of VS Code and PyCharm
-        thread = threading.get_ident()
-        threading.Thread(target=self._watch, args=(thread,), daemon=True).start()
+        self.is_open, self.is_stale = True, False
+        self.host = Host(root.resolve(), is_worker=False)
+        self.host.open(list(code.files), code.chosen, code.helpers, code.folder)
+        threading.Thread(target=self._watch, args=(threading.get_ident(),), daemon=True).start()
 
-    def start(self, memory_mb: int) -> None:
-        pass
+    @classmethod
+    def in_folder(cls, root: Path, settings: Settings, checks: Path) -> "InlineSession":
+        code = choose(read_upload(root, skip=CHECKS), settings.files, stubs={})
+        return cls(root, code, settings, checks)
 
-    def exchange(self, request: Any, seconds: float, deadline: float, answer: Answer) -> Any:
-        request = copy.deepcopy(request)
-        self.deadline = time.monotonic() + seconds * WALL_FACTOR
-        try:
-            reply = self.host.respond(*request)
-        finally:
-            self.deadline = None
-        return copy.deepcopy(reply)
+    def use(self, conditions: Conditions) -> None:
+        self.accident = None
+        if conditions != self.conditions or self.is_stale:
+            before = dict(self.host.loader.modules)
+            if conditions.forbidden != self.conditions.forbidden:
+                self.host.withhold(list(conditions.forbidden))
+            self.conditions, self.is_stale = conditions, False
+            self.generation += 1
+            self.host.reload(dict(conditions.sources), list(conditions.stand_ins))
+            self._rebind(before)
 
-    def stop(self, trace: bool = False) -> Ending:
-        return Ending()
+    def refresh(self) -> None:
+        self.is_stale = True
+
+    def close(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            self.host.close()
+
+    def load(self, name: str) -> ModuleType:
+        return self.host.load(name)
 
     def cpu_seconds(self) -> float:
         return clock()
 
-    def files_to_send(self, code: Code) -> dict[str, bytes]:
-        return {}
+    def trace_of(self, error: BaseException) -> Trace:
+        return self.host.trace(error)
+
+    def settle(self, task: Task | None) -> None:
+        module = task and self.host.loader.modules.get(module_name(task.file))
+        if task and module and self.host.withholding:
+            self.host.withholding.examine(vars(module).get(task.name))
+        for name, *arguments in self.host.news():
+            self.handlers[name](*arguments)  # type: ignore[operator]
+
+    def _rebind(self, before: dict[str, ModuleType]) -> None:
+        """Point what the checks' modules have imported at the new versions."""
+        origins: dict[int, tuple[str, str | None]] = {}
+        for name, module in before.items():
+            origins |= {id(v): (name, key) for key, v in vars(module).items() if callable(v)}
+            origins[id(module)] = (name, None)
+        for module in modules_in(self.checks).values() if origins else []:
+            for key, value in list(vars(module).items()):
+                if id(value) in origins:
+                    vars(module)[key] = self._renewed(value, *origins[id(value)])
+
+    def _renewed(self, old: Any, module: str, attribute: str | None) -> Any:
+        try:
+            return getattr(self.load(module), attribute) if attribute else self.load(module)
+        except Exception:
+            return old
 
     def _watch(self, thread: int) -> None:
-        while True:
-            time.sleep(0.2)
-            if self.deadline and time.monotonic() > self.deadline and not self.debugging:
+        call, since = None, 0.0
+        while self.is_open:
+            sleep(0.2)
+            latest = self._outermost_call(sys._current_frames().get(thread))
+            if latest is not call or not latest or self.debugging:
+                call, since = latest, monotonic()
+                continue
+            is_import = latest.f_code.co_name == "<module>"
+            limit = self.limits.import_seconds if is_import else self.seconds
+            if monotonic() - since > limit * WALL_FACTOR:
                 throw = ctypes.pythonapi.PyThreadState_SetAsyncExc
                 throw(ctypes.c_ulong(thread), ctypes.py_object(TookTooLong))
 
-
-def own_session(root: Path, settings: Settings) -> Session:
-    """A session on the files in a student's own folder."""
-    os.environ.setdefault("MPLBACKEND", "Agg")  # plt.show() must not wait for a window to close
-    code = choose(read_upload(root, skip=CHECKS), settings.files, stubs={})
-    return Session(InlineRunner(root), code, settings.limits)
+    def _outermost_call(self, frame: FrameType | None) -> FrameType | None:
+        found = None
+        while frame:
+            if self.host.loader.locate(frame.f_code.co_filename, frame.f_lineno or 0):
+                found = frame
+            frame = frame.f_back
+        return found

@@ -4,36 +4,31 @@ import multiprocessing
 import os
 import socket
 import tempfile
-import time
 from pathlib import Path
 
-from grader.sandbox.runner import POLL_SECONDS, Ending, SocketRunner
+from grader.sandbox.runner import Ending, Runner
 
 
-class PlainRunner(SocketRunner):
+class PlainRunner(Runner):
     def start(self, memory_mb: int) -> None:
-        self.folder = tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True)
+        self.temporary = tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True)
         self.channel, far_end = socket.socketpair()
-        self.channel.settimeout(POLL_SECONDS)
+        self.folder = Path(self.temporary.name).resolve()
         with far_end:
             spawn = multiprocessing.get_context("spawn")
-            self.process = spawn.Process(target=_work, args=(far_end, self.folder.name))
+            self.process = spawn.Process(target=_work, args=(far_end, self.temporary.name))
             self.process.start()
 
     def stop(self, trace: bool = False) -> Ending:
         if not self.channel:
             return Ending()
         channel, self.channel = self.channel, None
-        with channel, self.folder:
+        with channel, self.temporary:
             self.process.kill()
             self.process.join()
-            log = Path(self.folder.name, ".crash")
+            log = Path(self.temporary.name, ".crash")
             text = log.read_text(errors="replace") if log.exists() else ""
         return Ending(self.process.exitcode, None, text)
-
-    def cpu_seconds(self) -> float:
-        request: object = ("clock", (), [])
-        return float(self.exchange(request, 10, time.monotonic() + 10, lambda *_: None)[1])
 
 
 def _work(channel: socket.socket, folder: str) -> None:

@@ -1,146 +1,121 @@
-"""One submission's conversation with its workers."""
+"""One submission's code, ready to be used: in this process (inline.py) or a worker (remote.py)."""
 
 import math
-import time
-from collections.abc import Callable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any, NamedTuple
 
-from grader.assignment.settings import Limits
-from grader.errors import Blocked, Failure, Stopped
+from grader.assignment.settings import Settings, Task
+from grader.errors import Blocked, Failure, Location, Stopped
 from grader.sandbox import accidents
-from grader.sandbox.runner import Interrupted, Runner
-from grader.submission.choose import Code
-from grader.worker.wire import Handle
+from grader.submission.choose import Code, module_name
+from grader.worker.host import Trace
+from grader.worker.stand_in import StandIn
 
 AFTER_A_TIMEOUT = 0.2  # the share of the time limit that is left once it has been used up
 
 
-class StandIn(NamedTuple):
-    file: str
-    class_name: str | None
-    layout: str  # of its results; see grader.worker.stand_in
-    answer: Callable[[list[Any]], Any]
+class Conditions(NamedTuple):
+    """Under which the student's files are imported. Any change imports them anew."""
+
+    forbidden: Sequence[str] = ()
+    stand_ins: Sequence[StandIn] = ()
+    sources: Mapping[str, str] = {}  # by path: text to use in place of the file
 
 
-class Session:
-    """Each file gets a worker of its own, which is replaced when it dies or hits a limit."""
+class Missing(Blocked, ModuleNotFoundError):
+    """A file that the upload lacks."""
 
-    def __init__(self, runner: Runner, code: Code, limits: Limits) -> None:
-        self.runner, self.code, self.limits = runner, code, limits
+
+class Session(ABC):
+    host: Any  # a Host, or its proxy
+
+    def __init__(self, code: Code, settings: Settings) -> None:
+        self.code, self.settings, self.limits = code, settings, settings.limits
+        self.conditions = Conditions()
+        self.generation = 0  # goes up whenever the student's objects are lost
         self.deadline = math.inf
+        self.call_seconds = self.limits.call_seconds
         self.timeouts = 0
-        self.forbidden: list[str] = []
-        self.functions: dict[tuple[int, str], Handle] = {}  # looked up already in this worker
-        self.asked: set[str] = set()  # the stand-ins that student code has called
-        self._alive = False
-        self._module: tuple[str, Handle] | None = None
-        self._blocked = {file: Blocked("missing", why) for file, why in code.problems.items()}
-        self._stand_ins: Mapping[str, StandIn] = {}
-        self._installed: Mapping[str, StandIn] = {}
+        # These two outlast a check that catches exceptions. The first fails it; the second is ours.
+        self.accident: Failure | None = None
+        self.fault: Exception | None = None
+        self.knows_secrets = False  # the code has seen inputs that no feedback may show
+        self.skipped: dict[Location, accidents.SkippedStatement] = {}
+        # The methods of student objects to which the check may give its data. While the reference
+        # runs, it may give to any, and they are noted here.
+        self.handed_to: set[str] = set()
+        self.is_reference = False
+        self.handlers = {"forbidden": self._note_offence, "skipped": self._note_skipped}
 
-    def module(self, file: str) -> Handle:
-        """The imported file. A file that cannot be imported is tried only once."""
-        if file in self._blocked:
-            raise self._blocked[file].with_traceback(None)
-        if not self._module or self._module[0] != file:
-            try:
-                self._restart()
-                module = self._import_request("load", file, self.code.chosen[file])
-                if not isinstance(module, Handle):
-                    raise Failure("import", "It replaces its own module.")
-            except Failure as failure:
-                self.close()
-                if time.monotonic() > self.deadline:  # the file's other tasks have their own time
-                    raise
-                message = f"{file} cannot be imported. {failure}"
-                self._blocked[file] = Blocked("import", message, failure.mistake)
-                raise self._blocked[file] from None
-            self._module = (file, module)
-        module = self._module[1]
-        if self._installed != self._stand_ins:
-            self._installed = self._stand_ins
-            methods = [
-                (s.file, s.class_name, name, s.layout) for name, s in self._installed.items()
-            ]
-            self.request("replace", methods)
-        return module
+    @abstractmethod
+    def use(self, conditions: Conditions) -> None:
+        """Get ready for a run under these conditions, and recover from any accident."""
 
-    def request(self, action: str, *arguments: Any) -> Any:
-        seconds = self.limits.call_seconds * (AFTER_A_TIMEOUT if self.timeouts else 1)
-        try:
-            return self._exchange((action, arguments, self.forbidden), seconds)
-        except Stopped as failure:
-            self.timeouts += failure.kind == "timeout"
-            raise
+    @abstractmethod
+    def refresh(self) -> None:
+        """Have the next run start from nothing, with no trace of the earlier ones."""
 
-    def count_pages(self, path: str) -> int | None:
-        """Reads the PDF in a worker, since a parser can be made to hang or fill memory."""
-        try:
-            self._restart()
-            pages = self._import_request("pages", self.code.files[path])
-        except Failure:
-            return None
-        finally:
-            self.close()
-        return pages if isinstance(pages, int) else None
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def load(self, name: str) -> ModuleType: ...
+
+    @abstractmethod
+    def cpu_seconds(self) -> float: ...
+
+    @abstractmethod
+    def trace_of(self, error: BaseException) -> Trace: ...
 
     @contextmanager
-    def standing_in(self, stand_ins: Mapping[str, StandIn]) -> Iterator[None]:
-        self._stand_ins = stand_ins
-        try:
-            yield
-        finally:
-            self._stand_ins = {}
+    def importing(self) -> Iterator[None]:
+        """Within this, a plain import gives the student's modules."""
+        yield
 
-    def close(self) -> None:
-        self._forget_worker()
-        self.runner.stop()
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """What the checks do within this has to last through every later generation."""
+        yield
 
-    def _forget_worker(self) -> None:
-        self._alive, self._module, self._installed, self.functions = False, None, {}, {}
+    @abstractmethod
+    def settle(self, task: Task | None) -> None:
+        """Take in what has happened during a run of one of this task's checks."""
 
-    def _restart(self) -> None:
-        self.close()
-        self.runner.start(self.limits.memory_mb)
-        self._alive = True
-        self._import_request("unpack", self.runner.files_to_send(self.code))
-        self._import_request("locate", list(self.code.files), self.code.chosen, self.code.helpers)
+    def module(self, file: str) -> ModuleType:
+        self.require(module_name(file))
+        return self.load(module_name(file))
 
-    def _import_request(self, action: str, *arguments: Any) -> Any:
-        return self._exchange((action, arguments, []), self.limits.import_seconds)
+    def require(self, name: str) -> None:
+        for file, why in self.code.problems.items():
+            if module_name(file) == name:
+                raise Missing("missing", why)
 
-    def _exchange(self, request: Any, seconds: float) -> Any:
-        if not self._alive:
-            raise Stopped("ended", "Your code ended the process that it runs in.")
-        files = self.code.files
-        try:
-            if time.monotonic() > self.deadline:
-                raise Interrupted("timeout")
-            match self.runner.exchange(request, seconds, self.deadline, self._answer):
-                case ("value", value):
-                    return value
-                case ("raised", str(name), str(text), list(frames), list(unset)):
-                    failure = accidents.raised(name, text, frames, unset, files)
-                    if name not in ("MemoryError", "BlockingIOError"):
-                        raise failure
-                    self.close()  # what it hoards must not cost other checks
-                    raise Stopped(name, str(failure))
-                case ("forbidden", str(helper), frame) if accidents.is_frame(frame, files):
-                    message = f"This task must be done without {' or '.join(self.forbidden)}, "
-                    message += f"but your code calls {helper[:100]} from there:"
-                    message += accidents.quote([frame], files)
-                    raise Blocked("forbidden", message, "forbidden-helper")
-            raise Interrupted("garbled")
-        except Interrupted as interruption:
-            reason = interruption.args[0]
-        self._forget_worker()
-        late = time.monotonic() > self.deadline
-        limit = "its share of the grading time" if late else f"the time limit of {seconds:g} s"
-        raise accidents.stopped(reason, self.runner.stop(reason == "timeout"), limit, files)
+    @property
+    def seconds(self) -> float:
+        """The time limit of the next call."""
+        return self.call_seconds * (AFTER_A_TIMEOUT if self.timeouts else 1)
 
-    def _answer(self, name: str, inputs: list[Any]) -> Any:
-        if name not in self._installed:
-            return None
-        self.asked.add(name)
-        return self._installed[name].answer(inputs)
+    def failure_from(self, error: BaseException) -> Failure:
+        """What the student is told of an exception that ended a check."""
+        if isinstance(error, Failure):
+            return error
+        frames, unset = self.trace_of(error)
+        failure = accidents.from_exception(error, frames, unset, self.code, self.skipped)
+        if isinstance(failure, Stopped):
+            self.timeouts += failure.kind == "timeout"
+            self.refresh()  # what it hoards must not cost other checks
+        return failure
+
+    def _note_offence(self, routine: str, place: Any) -> None:
+        location = accidents.located(place, self.code)
+        self.accident = accidents.forbidden(routine, location, self.code)
+
+    def _note_skipped(self, place: Any, name: str, text: str, names: Sequence[str]) -> None:
+        location = accidents.located(place, self.code)
+        if location and len(self.skipped) < 20 and not self.conditions.sources:
+            why = "" if self.knows_secrets else f"{name[:100]}: {text[:200]}".removesuffix(": ")
+            if why or location not in self.skipped:
+                self.skipped[location] = accidents.SkippedStatement(why, tuple(names))

@@ -1,62 +1,62 @@
-"""A worker's life: read a request, answer it, and leave a trace if it dies."""
+"""A worker's life: answer the grader's requests, and leave a trace if it dies."""
 
 import faulthandler
-import io
 import os
-import pickle
 import socket
+import struct
 import sys
-import warnings
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
+from grader.boundary.ambient import StudentSide
+from grader.boundary.untrusted import WorkerPeer
+from grader.boundary.wire import Broken
 from grader.worker.host import Host
-from grader.worker.wire import CONNECTION_LOST, encode
+
+CONNECTION_LOST = 213  # an exit status that student code is unlikely to choose
 
 
-def serve(channel: socket.socket, folder: Path, crash_log: int) -> NoReturn:
-    exit_now, pid = os._exit, os.getpid()
-    incoming = channel.makefile("rb")
-    # Kept as locals, so that student code which patches a library does not break the loop.
-    load, send, getpid = pickle.load, channel.sendall, os.getpid
+class _Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        # Kept here, so that student code which patches a library does not break the conversation.
+        self.send, self.read = connection.sendall, connection.makefile("rb").read
+        self.getpid, self.pid, self.exit = os.getpid, os.getpid(), os._exit
 
-    def ask(name: str, inputs: list[Any]) -> Any:
-        send(encode(("ask", name, inputs)))
-        return load(incoming)
+    def write(self, data: bytes) -> None:
+        if self.getpid() != self.pid:  # a process that student code forked has returned to us
+            self.exit(0)
+        self.send(data)
+
+
+def serve(connection: socket.socket, folder: Path, crash_log: int) -> NoReturn:
+    channel = _Channel(connection)
 
     def exit_with_trace(status: int) -> NoReturn:
-        if getpid() == pid:
+        if channel.getpid() == channel.pid:
             faulthandler.dump_traceback(crash_log, all_threads=False)
-        exit_now(status)
+        channel.exit(status)
 
     try:
         os.chdir(folder)
-        _silence()
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(nothing, descriptor)
         faulthandler.enable(crash_log, all_threads=False)
         os._exit = exit_with_trace
         sys.argv, sys.dont_write_bytecode = [""], True
-        host = Host(folder, ask)
+        sys.breakpointhook = lambda *args, **kwargs: None  # a forgotten breakpoint() is harmless
+        host, shared = Host(folder, is_worker=True), StudentSide()
         while True:
-            # Pickle is safe in this direction: only the trusted side writes requests.
-            reply = host.respond(*load(incoming))
-            if getpid() != pid:  # a process that student code forked has returned to us
-                exit_now(0)
-            send(encode(reply))
+            peer = WorkerPeer(channel, host, host.trace)
+            shared.join(peer)
+            peer.sources.append(host.news)
+            try:
+                peer.serve()
+            except Broken as broken:
+                if broken.args[0] != "again":  # which asks for a new conversation
+                    peer.hang_up(broken.args[0])
+                    break
+    except (OSError, struct.error):
+        pass
     finally:
-        exit_now(CONNECTION_LOST)
-
-
-class _Sink(io.TextIOWrapper):
-    def close(self) -> None:
-        """Stay open: closing sys.stdout in one function must not break print in another."""
-
-
-def _silence() -> None:
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2):
-        os.dup2(nothing, descriptor)
-    raw = io.BufferedWriter(io.FileIO(nothing, "w"))
-    sys.stdout = sys.stderr = _Sink(raw, encoding="utf-8", errors="replace")
-    sys.stdin = io.StringIO()
-    sys.breakpointhook = lambda *args, **kwargs: None  # a forgotten breakpoint() is harmless
-    warnings.simplefilter("ignore")
+        channel.exit(CONNECTION_LOST)

@@ -21,7 +21,6 @@ from typing import Any, NoReturn
 
 from grader.worker import confine, usage
 from grader.worker.serve import serve
-from grader.worker.wire import encode
 
 POLL_SECONDS = 0.02
 MAX_PROCESSES = 16
@@ -57,7 +56,7 @@ class Worker:
                 breaches = self.jail.breaches(order["outputs"])
             except OSError as error:
                 breaches = [f"run unconfined ({error})"]
-            channel.sendall(encode(("ready", breaches)))  # believable: no student code has run yet
+            channel.sendall(json.dumps([breaches, str(self.scratch)]).encode())
             gc.enable()
             serve(channel, self.scratch, crash_log)
         finally:

@@ -4,11 +4,10 @@ import json
 
 import numpy as np
 import pytest
+from grader.worker.wire import SIZES, Garbled, Handle, decode, encode, message_size
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-
-from grader.worker.wire import SIZES, Garbled, Handle, decode, encode, message_size
 
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
 ARRAYS = arrays(st.sampled_from([float, np.int64, bool]), array_shapes(min_dims=0, min_side=0))

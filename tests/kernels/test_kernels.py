@@ -12,6 +12,7 @@ from grader.checks import (
     assert_symmetric,
     given,
     matrix,
+    on_copies,
 )
 
 LINEAR, SQEXP, PERIODIC = "calc_linear_kernel", "calc_sqexp_kernel", "calc_periodic_kernel"
@@ -29,7 +30,7 @@ LARGE_INPUTS = {
 
 
 def gram(kernel, X, Z, **scales):
-    return matrix(kernel(X, Z, **scales), (len(X), len(Z)), squeezed_ok=True)
+    return matrix(on_copies(kernel)(X, Z, **scales), (len(X), len(Z)), squeezed_ok=True)
 
 
 @weight(18)
@@ -37,7 +38,7 @@ def gram(kernel, X, Z, **scales):
 @given(INPUTS)
 def test_values(student, task, X, Z, **scales):
     """The values agree with scikit-learn's."""
-    assert_close(student[task](X, Z, **scales), ORACLE[task](X, Z, **scales))
+    assert_close(on_copies(student[task])(X, Z, **scales), ORACLE[task](X, Z, **scales))
 
 
 @weight(24)
@@ -45,7 +46,7 @@ def test_values(student, task, X, Z, **scales):
 @given(INPUTS)
 def test_periodic_values(student, X, Z, **scales):
     """The values agree with scikit-learn's."""
-    assert_close(student[PERIODIC](X, Z, **scales), oracles.periodic(X, Z, **scales))
+    assert_close(on_copies(student[PERIODIC])(X, Z, **scales), oracles.periodic(X, Z, **scales))
 
 
 @weight(2)
@@ -53,7 +54,7 @@ def test_periodic_values(student, X, Z, **scales):
 @given(INPUTS)
 def test_shape(student, task, X, Z, **scales):
     """The result has shape (Q, N)."""
-    matrix(student[task](X, Z, **scales), (len(X), len(Z)))
+    matrix(on_copies(student[task])(X, Z, **scales), (len(X), len(Z)))
 
 
 @weight(1)
@@ -136,7 +137,7 @@ def check_speed(student, task, X, Z, rows, scales, times):
         return [np.tanh(np.abs(Z - x).sum(axis=1)) for x in X]
 
     with as_fast_as(row_loop, times):
-        K = student[task](X, Z, **scales)
+        K = on_copies(student[task])(X, Z, **scales)
     assert_close(matrix(K, (len(X), len(Z)))[rows], ORACLE[task](X[rows], Z, **scales))
 
 

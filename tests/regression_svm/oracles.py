@@ -85,3 +85,11 @@ def svm_decisions(X, y, Xnew, **kernel):
     from sklearn.svm import SVC
 
     return SVC(tol=1e-8, max_iter=10**6, **kernel).fit(X, y).decision_function(Xnew)
+
+
+@oracle
+def support_vectors(X, y, **kernel):
+    from sklearn.svm import SVC
+
+    model = SVC(tol=1e-8, max_iter=10**6, **kernel).fit(X, y)
+    return model.support_, model.dual_coef_[0], model.intercept_[0]

@@ -13,6 +13,7 @@ from grader.checks import (
     flat,
     given,
     matrix,
+    on_copies,
     remark,
     scalar,
     vector,
@@ -26,7 +27,8 @@ DESCENT = {"alpha": 0.15, "epsilon": 1e-7, "maxNumIters": 2000}
 
 
 def sigmoid(student, Z, vector_as, matrix_as):
-    return student.LogisticRegression().sigmoid(vector_as(Z) if Z.ndim == 1 else matrix_as(Z))
+    laid_out = vector_as(Z) if Z.ndim == 1 else matrix_as(Z)
+    return on_copies(student.LogisticRegression().sigmoid)(laid_out)
 
 
 @weight(2)
@@ -50,7 +52,7 @@ def test_sigmoid_mirrored(student, Z, **layout):
 
 def evaluate(student, task, theta, X, y, regLambda, theta_as, x_as, y_as):
     model = student.LogisticRegression(regLambda=CONSTRUCTOR_LAMBDA)
-    return model[task](theta_as(theta), x_as(X), y_as(y), regLambda)
+    return on_copies(getattr(model, task))(theta_as(theta), x_as(X), y_as(y), regLambda)
 
 
 @weight(6)
@@ -113,10 +115,13 @@ def test_gradient_mirrored(student, task, theta, X, y, regLambda, **layout):
     assert_close(-mirrored, gradient, atol=1e-5, names=("second call, negated", "first call"))
 
 
-def predicted_labels(student, X, y, Xnew, y_as, **settings):
+def predicted_labels(student, X, y, Xnew, y_as, earlier=None, **settings):
     model = student.LogisticRegression(**settings)
-    model.fit(X, y_as(y))
-    predictions = vector(model.predict(Xnew), len(Xnew))
+    if earlier:
+        on_copies(model.fit)(earlier[0], y_as(earlier[1]))
+    np.random.seed(0)  # so that two fits start from the same θ
+    on_copies(model.fit)(X, y_as(y))
+    predictions = vector(on_copies(model.predict)(Xnew), len(Xnew))
     are_probabilities = (predictions > 0) & (predictions < 1)
     if are_probabilities.any():
         remark("predict returns probabilities. They were cut at 0.5; the handout asks for 0 or 1.")
@@ -134,7 +139,7 @@ def test_boundary(student, X, y, Xnew, regLambda, y_as):
     assert_close(labels, theta[0] + Xnew @ theta[1:] > 0)
 
 
-@weight(3)
+@weight(2)
 @tags("LogisticRegression")
 @given(logistic_inputs, examples=2)
 @accept(y_as=[column, flat])
@@ -150,5 +155,22 @@ def test_clear_cases(student, X, y, Xnew, regLambda, y_as):
 @given(logistic_inputs, examples=1)
 @accept(y_as=[column, flat])
 def test_iteration_cap(student, X, y, Xnew, regLambda, y_as):
-    """fit returns after maxNumIters steps, even if it has not converged."""
-    predicted_labels(student, X, y, Xnew, y_as, alpha=1e-9, epsilon=0.0, maxNumIters=5)
+    """fit stops after maxNumIters steps, even if it has not converged."""
+    grid = np.mgrid[-6:6:15j, -6:6:15j].reshape(2, -1).T
+    settings = {"alpha": 0.02, "regLambda": regLambda, "epsilon": 0.0}
+    few, many = (
+        predicted_labels(student, X, y, grid, y_as, maxNumIters=cap, **settings) for cap in (2, 300)
+    )
+    assert (few != many).any(), "Your model predicts the same after 2 steps as after 300."
+
+
+@weight(1)
+@tags("LogisticRegression")
+@given(logistic_inputs, examples=1)
+@accept(y_as=[column, flat])
+def test_second_fit(student, X, y, Xnew, regLambda, y_as):
+    """A model that was fitted to other rows before predicts as a fresh one does."""
+    settings = {"y_as": y_as, "regLambda": regLambda, **DESCENT}
+    fresh = predicted_labels(student, X, y, Xnew, **settings)
+    reused = predicted_labels(student, X, y, Xnew, earlier=(0.5 * X - 0.4, 1 - y), **settings)
+    assert_close(reused, fresh, names=("fitted twice", "fresh"))

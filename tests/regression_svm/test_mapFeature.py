@@ -5,13 +5,13 @@ import oracles
 from gradescope_utils.autograder_utils.decorators import tags, weight
 from strategies import monomial_inputs
 
-from grader.checks import accept, assert_close, column, flat, given, matrix, numbers
+from grader.checks import accept, assert_close, column, flat, given, matrix, numbers, on_copies
 
 
 def column_order(student, x_as):
     """Which monomial each of the student's columns holds. At (2, 3), no two are equal."""
     x1, x2 = np.array([2.0, 0.5]), np.array([3.0, 1.5])
-    result = numbers(student.mapFeature(x_as(x1), x_as(x2)))
+    result = numbers(on_copies(student.mapFeature)(x_as(x1), x_as(x2)))
     theirs = result[0] if result.ndim == 2 and len(result) == 2 else []
     right = oracles.monomials(x1, x2)[0]
     unused, order = list(range(28)), {}
@@ -29,7 +29,7 @@ def column_order(student, x_as):
 def test_monomials(student, x1, x2, x_as):
     """The columns are the 28 monomials of degree 0 to 6, in any fixed order."""
     expected = oracles.monomials(x1, x2)[:, column_order(student, x_as)]
-    assert_close(student.mapFeature(x_as(x1), x_as(x2)), expected)
+    assert_close(on_copies(student.mapFeature)(x_as(x1), x_as(x2)), expected)
 
 
 @weight(2)
@@ -38,7 +38,7 @@ def test_monomials(student, x1, x2, x_as):
 @accept(x_as=[flat, column])
 def test_monomials_shape(student, x1, x2, x_as):
     """The result has n rows and 28 columns."""
-    matrix(student.mapFeature(x_as(x1), x_as(x2)), (len(x1), 28))
+    matrix(on_copies(student.mapFeature)(x_as(x1), x_as(x2)), (len(x1), 28))
 
 
 @weight(1)
@@ -47,6 +47,6 @@ def test_monomials_shape(student, x1, x2, x_as):
 @accept(x_as=[flat, column])
 def test_monomials_symmetric(student, x1, x2, x_as):
     """Swapping x₁ and x₂ only reorders the columns."""
-    first = matrix(student.mapFeature(x_as(x1), x_as(x2)), (len(x1), None))
-    second = matrix(student.mapFeature(x_as(x2), x_as(x1)), first.shape)
+    first = matrix(on_copies(student.mapFeature)(x_as(x1), x_as(x2)), (len(x1), None))
+    second = matrix(on_copies(student.mapFeature)(x_as(x2), x_as(x1)), first.shape)
     assert_close(np.sort(second), np.sort(first), names=("second call, sorted", "first, sorted"))

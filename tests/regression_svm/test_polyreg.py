@@ -7,7 +7,17 @@ import oracles
 from gradescope_utils.autograder_utils.decorators import tags, weight
 from strategies import fit_inputs, learning_inputs, powers_inputs
 
-from grader.checks import accept, assert_close, column, flat, given, matrix, numbers, vector
+from grader.checks import (
+    accept,
+    assert_close,
+    column,
+    flat,
+    given,
+    matrix,
+    numbers,
+    on_copies,
+    vector,
+)
 
 LAYOUTS = {"x_as": [flat, column], "y_as": [flat, column]}
 FIT_ERROR = 0.01  # gradient descent may stop this far from the optimum's predictions
@@ -15,7 +25,7 @@ FIT_ERROR = 0.01  # gradient descent may stop this far from the optimum's predic
 
 def powers(student, X, degree):
     # The constructor gets another degree, to tell the argument from the attribute.
-    result = student.PolynomialRegression(degree=degree + 2).polyfeatures(X, degree)
+    result = on_copies(student.PolynomialRegression(degree=degree + 2).polyfeatures)(X, degree)
     return column(numbers(result)) if degree == 1 and numbers(result).ndim == 1 else result
 
 
@@ -48,10 +58,12 @@ def test_powers_rows(student, X, degree, x_as):
     assert_close(more[:-1], few, names=("with one more value", "before"))
 
 
-def fitted(student, X, y, degree, regLambda, x_as, y_as):
+def fitted(student, X, y, degree, regLambda, x_as, y_as, earlier=None):
     model = student.PolynomialRegression(degree=degree, regLambda=regLambda)
-    model.fit(x_as(X), y_as(y))
-    return lambda queries: model.predict(x_as(queries))
+    if earlier:
+        on_copies(model.fit)(x_as(earlier[0]), y_as(earlier[1]))
+    on_copies(model.fit)(x_as(X), y_as(y))
+    return lambda queries: on_copies(model.predict)(x_as(queries))
 
 
 @weight(8)
@@ -65,7 +77,7 @@ def test_predictions(student, X, y, Xnew, degree, regLambda, ddof, **layout):
     assert_close(predict(Xnew), expected, atol=FIT_ERROR)
 
 
-@weight(2)
+@weight(1)
 @tags("PolynomialRegression")
 @given(fit_inputs, examples=4)
 @accept(**LAYOUTS)
@@ -86,9 +98,23 @@ def test_queries_independent(student, X, y, Xnew, degree, regLambda, **layout):
     assert_close(vector(predict(Xnew[:3]), 3), together[:3], names=("three alone", "with all"))
 
 
+@weight(1)
+@tags("PolynomialRegression")
+@given(fit_inputs, examples=4)
+@accept(**LAYOUTS)
+def test_second_fit(student, X, y, Xnew, degree, regLambda, **layout):
+    """A model that was fitted to other rows before predicts as a fresh one does."""
+    settings = {"degree": degree, "regLambda": regLambda + 2, **layout}
+    fresh = fitted(student, X, y, **settings)(Xnew)
+    reused = fitted(student, X, y, earlier=(0.5 * X[:8] + 1, y[:8] - 3), **settings)(Xnew)
+    reused, fresh = vector(reused, len(Xnew)), vector(fresh, len(Xnew))
+    assert_close(reused, fresh, atol=2 * FIT_ERROR, names=("fitted twice", "fresh"))
+
+
 def learning_curve(student, Xtrain, Ytrain, Xtest, Ytest, x_as, y_as, **model):
     """errorTrain and errorTest as two rows. Entries 0 and 1 are free, and are shown as zeros."""
-    result = student.learningCurve(x_as(Xtrain), y_as(Ytrain), x_as(Xtest), y_as(Ytest), **model)
+    data = x_as(Xtrain), y_as(Ytrain), x_as(Xtest), y_as(Ytest)
+    result = on_copies(student.learningCurve)(*data, **model)
     is_pair = isinstance(result, tuple | list) or np.ndim(result) > 0
     assert is_pair and len(result) == 2, "Return two arrays: errorTrain, errorTest."
     return np.array([vector(errors, len(Xtrain), ignore_first=2) for errors in result])

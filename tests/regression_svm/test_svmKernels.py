@@ -13,6 +13,7 @@ from grader.checks import (
     assert_symmetric,
     given,
     matrix,
+    on_copies,
 )
 
 POLYNOMIAL, GAUSSIAN = "myPolynomialKernel", "myGaussianKernel"
@@ -23,7 +24,7 @@ INPUTS = {POLYNOMIAL: polynomial_inputs, GAUSSIAN: gaussian_inputs}
 
 def kernel(student, task, setting, X1, X2):
     setattr(student, GLOBAL[task], setting)
-    return student[task](X1, X2)
+    return on_copies(student[task])(X1, X2)
 
 
 def gram(student, task, setting, X1, X2):
@@ -74,10 +75,11 @@ def test_in_svc(student, task, setting, X, y, Xnew):
     """SVC decides the same with your kernel as with its built-in one."""
     polynomial = {"kernel": "poly", "degree": setting, "gamma": 1, "coef0": 1}
     built_in = polynomial if task == POLYNOMIAL else {"kernel": "rbf", "gamma": 0.5 / setting**2}
-    # SVC would make these two calls itself. Rounded, right kernels share one remembered answer.
-    train, new = (gram(student, task, setting, points, X).round(6) for points in (X, Xnew))
-    decisions = oracles.svm_decisions(train, y, new, kernel="precomputed")
-    assert_close(decisions, oracles.svm_decisions(X, y, Xnew, **built_in), atol=0.01, rtol=0.01)
+    # A fitted SVC decides by the kernel between each point and its support vectors.
+    rows, weights, intercept = oracles.support_vectors(X, y, **built_in)
+    points = np.vstack([X, Xnew])
+    decisions = gram(student, task, setting, points, X[rows]) @ weights + intercept
+    assert_close(decisions, oracles.svm_decisions(X, y, points, **built_in), atol=1e-3, rtol=1e-3)
 
 
 @weight(1)
@@ -89,7 +91,6 @@ def test_speed(student, task, setting, X1, X2, rows):
     def row_loop():  # does as much work as a kernel, without being one
         return [np.tanh(np.abs(X2 - v).sum(axis=1)) for v in X1]
 
-    # Watching for forbidden helpers slows each call that the Gaussian kernel makes.
     with as_fast_as(row_loop, times=6 if task == POLYNOMIAL else 18):
         K = kernel(student, task, setting, X1, X2)
     assert_close(matrix(K, (len(X1), len(X2)))[rows], ORACLE[task](X1[rows], X2, setting))

@@ -7,14 +7,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from grader.assignment.folders import Assignment
+from grader.checks.store import Store
 from grader.commands.audit.cases import Case
-from grader.commands.grading import open_session
 from grader.errors import UsageError
+from grader.feedback.explain import explain
+from grader.marking.child import in_child
+from grader.marking.plugin import Marker
+from grader.marking.run import run_checks
+from grader.marking.suite import Suite, prepare, rehearse
+from grader.reports.assemble import result_from
+from grader.reports.result import Entry
 from grader.sandbox.launch import open_runner
 from grader.sandbox.runner import Runner
 from grader.submission.upload import Upload, read_upload
-from grader.suite.run import Suite, with_suite
-from grader.trials.check import Outcome
 
 
 class Finding(NamedTuple):
@@ -54,23 +59,22 @@ def _next(findings: Any, processes: list[Any]) -> Any:
 
 
 def _work(assignment: Assignment, cases: list[Case], position: Any, findings: Any) -> None:
-    def body(suite: Suite) -> None:
-        others = read_upload(assignment.reference).files  # helper modules and data
-        parent = multiprocessing.parent_process()
-        while parent and parent.is_alive():
-            with position.get_lock():
-                index, position.value = position.value, position.value + 1
-            if index >= len(cases):
-                return
-            case = cases[index]
-            if case.seed and case.seed != suite.library.seed:
-                suite.use_seed(case.seed, None)
-            files = others | {file: source.encode() for file, source in case.sources.items()}
-            findings.put((index, *_examine(case, suite, runner, Upload(files))))
-
     try:
         with open_runner(assignment, [], [], trust=True) as runner:
-            with_suite(assignment, body)
+            suite = prepare(assignment, runner)
+            others = read_upload(assignment.reference).files  # helper modules and data
+            parent = multiprocessing.parent_process()
+            while parent and parent.is_alive():
+                with position.get_lock():
+                    index, position.value = position.value, position.value + 1
+                if index >= len(cases):
+                    return
+                case = cases[index]
+                if case.seed and case.seed != suite.seed:
+                    suite = Suite(assignment, Store(None), case.seed)
+                    rehearse(suite, runner)
+                files = others | {file: source.encode() for file, source in case.sources.items()}
+                findings.put((index, *_examine(case, suite, runner, Upload(files))))
     except UsageError as error:
         findings.put(UsageError(str(error)))
 
@@ -78,36 +82,39 @@ def _work(assignment: Assignment, cases: list[Case], position: Any, findings: An
 def _examine(
     case: Case, suite: Suite, runner: Runner, upload: Upload
 ) -> tuple[str | None, str | None]:
-    def run(tasks: list[str]) -> Iterator[list[Outcome]]:
-        session = open_session(suite.assignment, runner, upload)
-        explain = case.kind != "mutant" and not case.seed
-        return suite.run(session, lambda check: check.task in tasks, explain)
+    def mark(marker: Marker) -> list[Entry]:
+        judge = suite.judge(marker)
+        checks = [check for check in marker.checks if check.task in case.tasks]
+        if case.kind == "mutant":  # one failed check is enough, and most likely in its own task
+            checks.sort(key=lambda check: check.task != case.tasks[0])
+        for check in checks:
+            if not judge.judge(check).passed and case.kind == "mutant":
+                break
+        feedback = explain(judge, investigate=case.kind != "mutant" and not case.seed)
+        return result_from(
+            marker.settings, list(judge.verdicts), judge.verdicts, feedback, 1
+        ).entries
 
-    if case.kind == "mutant":  # one failed check is enough, and most likely in its own task
-        for tasks in (case.tasks[:1], case.tasks[1:]):
-            for outcomes in run(tasks):
-                if failed := [o for o in outcomes if o.status not in ("passed", "pending")]:
-                    return failed[0].traceback, None
-        return "survives", None
-    *_, outcomes = run(case.tasks)
-    named = next((o.mistake for o in outcomes if o.mistake and o.check.task == case.tasks[0]), None)
-    return _problem(case, outcomes, named), named
+    marker = suite.marker(suite.session(runner, upload))
+    entries = in_child(lambda: run_checks(suite.assignment, marker, mark))
+    if case.kind == "mutant":
+        return "survives" if all(entry.status == "passed" for entry in entries) else None, None
+    named = next((e.mistake for e in entries if e.mistake and e.task == case.tasks[0]), None)
+    return _problem(case, entries, named), named
 
 
-def _problem(case: Case, outcomes: list[Outcome], named: str | None) -> str | None:
-    if crashed := [outcome.traceback for outcome in outcomes if outcome.traceback]:
-        return f"trips up a check:\n{crashed[0]}"
+def _problem(case: Case, entries: list[Entry], named: str | None) -> str | None:
     if case.kind in ("template", "nonsense"):
-        earned = sum(outcome.points for outcome in outcomes)
+        earned = sum(entry.score for entry in entries)
         return f"earns {earned:g} points" if earned else None
     wrong_task = case.tasks[0] if case.kind == "wrong" else None
-    for outcome in outcomes:
-        if outcome.status != "passed" and outcome.check.task != wrong_task:
-            return f"fails {outcome.check.name} on {outcome.check.task}:\n{outcome.output}"
+    for entry in entries:
+        if entry.status != "passed" and entry.task != wrong_task:
+            return f"fails {entry.name}:\n{entry.output}"
     if not (wrong_task and case.entry):
         return None
-    earned = sum(outcome.points for outcome in outcomes if outcome.check.task == wrong_task)
-    if all(outcome.status == "passed" for outcome in outcomes):
+    earned = sum(entry.score for entry in entries if entry.task == wrong_task)
+    if all(entry.status == "passed" for entry in entries):
         return "gets full marks"
     if case.entry.points is not None and not math.isclose(earned, case.entry.points):
         return f"earns {earned:g} points, not {case.entry.points:g}"

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from grader.assignment.folders import BUNDLED, PACKAGE, Assignment
 from grader.commands.archive import read_tree, write_zip
-from grader.commands.rehearse import rehearse
 from grader.files import check_replaceable
+from grader.marking.suite import prepare
+from grader.sandbox.launch import open_runner
 
 IMAGE_FILES = ("setup.sh", "run_autograder", "requirements.txt", "Dockerfile")
 
@@ -13,7 +14,8 @@ IMAGE_FILES = ("setup.sh", "run_autograder", "requirements.txt", "Dockerfile")
 def write_bundle(assignment: Assignment, out: Path) -> None:
     check_replaceable(out)
     assignment.template_files()  # refuses a slip in the markers
-    rehearse(assignment)
+    with open_runner(assignment, [], [], trust=True) as runner:
+        prepare(assignment, runner)  # refuses a suite that the reference fails
     # A checkout on Windows may have turned the line ends, which bash cannot read.
     files = {name: (BUNDLED / name).read_bytes().replace(b"\r\n", b"\n") for name in IMAGE_FILES}
     package = read_tree(PACKAGE, "grader/")

@@ -1,20 +1,21 @@
 """The students' kit: the template, the visible checks, and enough of the grader to run them."""
 
 import json
-import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
 from grader.assignment.folders import Assignment
 from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE
+from grader.checks.store import Store
 from grader.commands.archive import Files, write_tree, write_zip
 from grader.commands.kit.prune import Name, Sources, prune
 from grader.commands.kit.runtime import runtime_for
-from grader.commands.rehearse import rehearse
 from grader.errors import UsageError
-from grader.trials.check import Check
+from grader.marking.check import Check
+from grader.marking.suite import Suite, prepare, rehearse
+from grader.reports.assemble import scale_of
+from grader.sandbox.launch import open_runner
 
 REQUIREMENTS = """\
 gradescope-utils>=0.5
@@ -30,7 +31,7 @@ PYTEST_INI = f"""\
 [pytest]
 testpaths = {CHECKS}
 pythonpath = {CHECKS}
-addopts = --tb=no -rN --no-header --disable-warnings --assert=plain -p no:hypothesispytest
+addopts = --tb=no -rN --no-header --disable-warnings -p no:hypothesispytest
 filterwarnings = ignore::PendingDeprecationWarning
 """
 CONFTEST = '''\
@@ -42,9 +43,9 @@ from pathlib import Path
 
 def pytest_configure(config):
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in grading; set before NumPy loads
-    from grader.suite.local import LocalPlugin
+    from grader.commands.kit.local import LocalMarker
 
-    config.pluginmanager.register(LocalPlugin.for_kit(Path(__file__).parent))
+    config.pluginmanager.register(LocalMarker.for_kit(Path(__file__).parent))
 '''
 PACK = f'''\
 """Packs your work into the zip that you upload. Run: python pack.py"""
@@ -71,10 +72,11 @@ def write_kit(assignment: Assignment, out: Path) -> None:
 
 def kit_files(assignment: Assignment) -> Files:
     seed = f"the students' own inputs for {assignment.name}"
-    with tempfile.TemporaryDirectory() as folder:
-        store = Path(folder, "store")
-        checks = rehearse(assignment, kit=(seed, store))
-        files = {STORE: store.read_bytes()} if store.exists() else {}
+    recorded = Suite(assignment, Store(None), seed)
+    with open_runner(assignment, [], [], trust=True) as runner:
+        checks = prepare(assignment, runner).checks
+        rehearse(recorded, runner, only_visible=True)
+    files = {STORE: recorded.store.content()}
     template = assignment.template_files()
 
     sources = {"conftest.py": CONFTEST, "pack.py": PACK}
@@ -84,9 +86,12 @@ def kit_files(assignment: Assignment) -> Files:
     sources |= {f"{CHECKS}/{path}": text for path, text in runtime.items()}
 
     public = msgspec.structs.replace(assignment.settings, seed=seed, visibility={})
-    hidden = [check.weight * public.scale for check in checks if check.visibility != "visible"]
+    hidden = [
+        check.points * scale_of(public, checks) for check in checks if check.visibility != "visible"
+    ]
     manifest = {
         "settings": msgspec.to_builtins(public),
+        "scale": scale_of(public, checks),
         "hidden_points": sum(hidden) if hidden else None,
     }
     sources |= {MANIFEST: json.dumps(manifest, indent=2), "pytest.ini": PYTEST_INI}
@@ -96,14 +101,15 @@ def kit_files(assignment: Assignment) -> Files:
 
 
 def _visible(assignment: Assignment, checks: list[Check]) -> Sources:
-    def name(function: Callable[..., object]) -> Name:
-        return Name(Path(function.__code__.co_filename).name, function.__qualname__)
+    def name(check: Check) -> Name:
+        file, *names = check.id.rpartition("[")[0].split("::")
+        return Name(file, ".".join(names))
 
     sources = prune(
         {path.name: path.read_text("utf-8-sig") for path in assignment.checks.glob("*.py")},
-        visible=[name(check.function) for check in checks if check.visibility == "visible"],
-        hidden=[name(check.function) for check in checks if check.visibility != "visible"],
-        stored=[name(check.inputs) for check in checks if check.inputs],
+        visible=[name(check) for check in checks if check.visibility == "visible"],
+        hidden=[name(check) for check in checks if check.visibility != "visible"],
+        stored=[Name(f"{c.inputs_name[0]}.py", c.inputs_name[1]) for c in checks if c.inputs_name],
     )
     if "mistakes.py" in sources:
         raise UsageError("A check imports mistakes.py, which students must not get.")

@@ -1,0 +1,1 @@
+"""Runs the checks under pytest, and gives each a verdict."""

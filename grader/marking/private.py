@@ -1,0 +1,75 @@
+"""All that we use of pytest and Hypothesis beyond their documented interfaces.
+
+pyproject.toml caps both versions, and tests/harness/test_marking.py fails if any of this changes.
+"""
+
+import builtins
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from grader.boundary import ambient
+from grader.checks.trial import running
+
+
+def run_item(item: pytest.Item) -> list[pytest.TestReport]:
+    """Set up, call and tear down an item, any number of times, and report to nobody."""
+    item._report_sections.clear()
+    vars(item).pop("_excinfo", None)
+    parent: Any = item.parent  # whose fixtures stay, for the next item
+    return runtestprotocol(item, log=False, nextitem=parent)
+
+
+def tear_down(session: pytest.Session, keep: pytest.Item | None) -> None:
+    """End the fixtures that `keep` does not share."""
+    session._setupstate.teardown_exact(keep)
+
+
+def watch_patches() -> None:
+    """Have `mock.patch` and `monkeypatch` tell us what they replace, so that the worker can too."""
+
+    def noting(change: Callable[..., None]) -> Callable[..., None]:
+        def note(target: Any, name: str, *value: Any) -> None:
+            module = target.__module__ if type(target) is type else getattr(target, "__name__", "")
+            if type(target) in (type, type(sys)) and _is_a_library(module, name):
+                ambient.watch(target, name)
+            change(target, name, *value)
+
+        return note
+
+    for name in ("unittest.mock", "mock.mock", "_pytest.monkeypatch"):
+        if module := sys.modules.get(name):
+            vars(module).update(setattr=noting(builtins.setattr), delattr=noting(builtins.delattr))
+
+
+def _is_a_library(module: str, name: str) -> bool:
+    """The check's own streams get what the worker prints, so those need no patch there."""
+    origin = getattr(running.session, "origin", None)
+    is_stream = module == "sys" and name in ("stdout", "stderr")
+    return bool(origin) and origin(module) != "private" and not is_stream  # type: ignore[misc]
+
+
+def steady_hypothesis(test: Any, seed: str, may_shrink: bool) -> None:
+    """Make a test of Hypothesis's own draw the same inputs on every machine, and never flake."""
+    import hypothesis
+    from hypothesis import core
+    from hypothesis.internal.conjecture import providers
+
+    # Hypothesis favours the constants of whichever modules are loaded, the student's included.
+    providers._get_local_constants = lambda: providers.Constants()
+    core.global_force_seed = seed  # type: ignore[assignment]
+    own = vars(test).setdefault("own_settings", test._hypothesis_internal_use_settings)
+    unwanted = [hypothesis.Phase.explain, *([] if may_shrink else [hypothesis.Phase.shrink])]
+    test._hypothesis_internal_use_settings = hypothesis.settings(
+        own,
+        phases=[phase for phase in own.phases if phase not in unwanted],
+        database=None,
+        deadline=None,
+        derandomize=False,
+        print_blob=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )

@@ -1,0 +1,228 @@
+"""An assignment's checks, as a rehearsal on the reference has found them.
+
+The rehearsal lists the checks, proves that the reference passes each, and stores all that a
+submission could need. It is repeated when any of the assignment's files, or the grader, changes.
+"""
+
+import contextlib
+import importlib
+import itertools
+import math
+import pkgutil
+import sys
+import traceback
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from grader.assignment.folders import PACKAGE, Assignment, digest
+from grader.assignment.kit_folder import REHEARSAL
+from grader.checks.store import Store
+from grader.errors import UsageError
+from grader.files import cache_folder, files_in
+from grader.marking.check import Check
+from grader.marking.child import in_child
+from grader.marking.follow_through import FollowThrough
+from grader.marking.judge import Judge, Verdict
+from grader.marking.library import Library
+from grader.marking.plugin import Marker
+from grader.marking.reference import solution_of
+from grader.marking.run import run_checks
+from grader.sandbox.imports import Exports
+from grader.sandbox.remote import RemoteSession
+from grader.sandbox.runner import Runner
+from grader.sandbox.session import Session
+from grader.submission.choose import Code, choose, module_name
+from grader.submission.upload import Upload
+
+PATIENCE = 5  # a call may always take this many times as long as the reference's longest
+
+
+@dataclass
+class Suite:
+    assignment: Assignment
+    store: Store
+    seed: str
+
+    @cached_property
+    def found(self) -> dict[str, Any]:
+        return self.store.get(REHEARSAL) or {}
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return [Check(**record) for record in self.found["checks"]]
+
+    @cached_property
+    def _given(self) -> tuple[dict[str, bytes], dict[str, bytes]]:
+        supplied = {file: path.read_bytes() for file, path in self.assignment.supplied().items()}
+        return self.assignment.stubs(), supplied
+
+    def code_of(self, upload: Upload) -> Code:
+        return choose(upload, self.assignment.settings.files, *self._given)
+
+    def session(self, runner: Runner, upload: Upload) -> RemoteSession:
+        session = RemoteSession(runner, self.code_of(upload), self.assignment.settings)
+        session.exports = {k: Exports(*v) for k, v in self.found.get("exports", {}).items()}
+        modules = (module_name(file) for file in self._given[1] if file.endswith(".py"))
+        session.supplied = {name.partition(".")[0] for name in modules}
+        return session
+
+    def marker(self, session: Session) -> Marker:
+        library = Library(self.store, self.seed, self.assignment.checks / "mistakes.py")
+        catalogue = self.checks if self.found else None
+        return Marker(session, library, solution_of(self.assignment), catalogue)
+
+    def judge(self, marker: Marker) -> Judge:
+        follow_through = FollowThrough(marker.settings, marker.solution)
+        return Judge(marker, follow_through, PATIENCE * self.found["longest_call"])
+
+
+def prepare(assignment: Assignment, runner: Runner) -> Suite:
+    """The suite, from the cache if it can be."""
+    folders = (assignment.checks, assignment.reference, assignment.template)
+    sources = [path for folder in folders for path in files_in(folder)]
+    for part in ("boundary", "checks", "marking"):
+        sources += (PACKAGE / part).glob("*.py")
+    version = "{}.{}".format(*sys.version_info)
+    store = Store(cache_folder() / f"{assignment.name}-{version}-{digest(sources)}")
+    suite = Suite(assignment, store, assignment.settings.seed)
+    if not store.get(REHEARSAL):
+        rehearse(suite, runner)
+        store.save()
+    for name in suite.found["libraries"]:  # here, so that a whole class pays for them once
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    return suite
+
+
+def rehearse(suite: Suite, runner: Runner, only_visible: bool = False) -> None:
+    """Fill the suite's store. For a kit, it must get nothing from the checks that are hidden."""
+
+    def run() -> bytes:
+        session = suite.session(runner, reference_upload(suite.assignment))
+        session.is_reference = True
+        loaded = set(sys.modules)
+        found = run_checks(
+            suite.assignment,
+            suite.marker(session),
+            lambda marker: _observe(marker, session, loaded, only_visible),
+        )
+        suite.store.put(REHEARSAL, found)
+        return suite.store.content()
+
+    suite.store.take(in_child(run))
+    for name in ("found", "checks"):
+        vars(suite).pop(name, None)
+
+
+def reference_upload(assignment: Assignment) -> Upload:
+    folder = assignment.reference
+    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files_in(folder)}
+    return Upload(files, name=assignment.name)
+
+
+def _observe(
+    marker: Marker, session: RemoteSession, loaded: set[str], only_visible: bool
+) -> dict[str, Any]:
+    for place, error in marker.uncollected.items():
+        if isinstance(error, UsageError):
+            raise error
+        if type(error).__name__ not in ("Skipped", "SkipTest"):
+            lines = traceback.format_exception(type(error), error, error.__traceback__, limit=-2)
+            raise UsageError(f"{place or 'conftest.py'} cannot be loaded:\n{''.join(lines)}")
+    libraries = [
+        name
+        for name in list(sys.modules)
+        if name not in loaded and _is_worth_loading(name, session)
+    ]
+    for name in {
+        name
+        for part in [marker.settings, *marker.settings.tasks.values()]
+        for name in part.forbidden
+    }:
+        _require_a_routine(name)
+    judge = Judge(marker, None, least_call_seconds=marker.settings.limits.total_seconds)
+    judge.end = math.inf
+    checks = [c for c in marker.checks if c.visibility == "visible" or not only_visible]
+    for check in checks:
+        _require_a_pass(judge.judge(check), marker)
+        check.handed_to = sorted(session.handed_to)
+    longest_call = session.longest_call
+    for location, statement in session.skipped.items():
+        raise UsageError(
+            f"The reference's {location.file}, line {location.line}, raises {statement.why}"
+        )
+    for check in checks:
+        if check.inputs and not check.skip_reason:
+            _ask_everything(marker, judge.verdicts[check])
+    return {
+        "checks": [check.record() for check in checks],
+        "exports": {name: tuple(exports) for name, exports in session.exports.items()},
+        "libraries": libraries,
+        "longest_call": longest_call,
+    }
+
+
+def _require_a_routine(name: str) -> None:
+    try:
+        pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError):
+        raise UsageError(f"'forbidden' names {name}, which is no module or routine here.") from None
+
+
+def _is_worth_loading(name: str, session: RemoteSession) -> bool:
+    """A library that the checks' modules import. Hypothesis may only have drawn their inputs."""
+    is_public = not any(part.startswith("_") for part in name.split("."))
+    is_real = type(sys.modules[name]) is type(sys) and session.origin(name) == "library"
+    return is_public and is_real and name.count(".") < 2
+
+
+def _require_a_pass(verdict: Verdict, marker: Marker) -> None:
+    check, failure = verdict.check, verdict.failure
+    if not failure:
+        return
+    if failure.kind == "skipped":
+        check.skip_reason = str(failure)
+    elif check.is_doctest and not check.points:
+        check.skip_reason = "Skipped: the solution does not pass this example."
+    else:
+        frames = traceback.extract_tb(marker.errors[0].__traceback__) if marker.errors else []
+        root = check.item.config.rootpath if check.item else Path()
+        own = [frame for frame in frames if Path(frame.filename).is_relative_to(root)]
+        on_task = f" on {check.task}" if check.task else ""
+        raise UsageError(
+            f"The reference fails {check.name}{on_task} ({check.place}):\n"
+            f"{''.join(traceback.format_list(own))}{failure}"
+        )
+
+
+def _ask_everything(marker: Marker, verdict: Verdict) -> None:
+    """Meet each input that feedback could, so that the oracles' answers to it are stored."""
+    check, library, store = verdict.check, marker.library, marker.library.store
+    examples = library.graded(check) + library.spare(check) + library.small(check)
+    if check.is_values:
+        library.mistakes(check)
+        examples += [
+            example for found in library.variations(check).values() for _, example in found
+        ]
+
+    def asks_anew(form: dict[str, Any], examples: list[dict[str, Any]]) -> bool:
+        misses = store.misses
+        while examples:  # a run ends at its first failure
+            cases = [(form, example) for example in examples]
+            examples = examples[len(marker.run(check, cases, verdict.conditions, False)) :]
+        return store.misses > misses
+
+    usual, asked = verdict.trial.form, store.asked
+    asks_anew(usual, examples[:2])
+    if store.asked == asked:
+        return
+    asks_anew(usual, examples)
+    # Layouts seldom change the questions, but readings do. Only those are tried in combination.
+    readings = {
+        name: [usual[name], *(v for v in values if asks_anew(usual | {name: v}, examples[:3]))]
+        for name, values in check.alternatives.items()
+    }
+    for combination in list(itertools.product(*readings.values()))[1:]:
+        asks_anew(dict(zip(readings, combination, strict=True)), examples)

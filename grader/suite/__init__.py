@@ -1,1 +1,0 @@
-"""Runs the checks under pytest and gives each a verdict."""

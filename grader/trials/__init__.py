@@ -1,1 +1,0 @@
-"""Runs one check on its inputs, in each form that it accepts."""
