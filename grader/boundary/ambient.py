@@ -6,12 +6,15 @@ Printed text and warnings come from it.
 
 import builtins
 import ctypes
+import functools
+import importlib
 import io
 import random
 import sys
 import types
 import warnings
 from collections.abc import Callable
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +22,7 @@ from numpy import geterr, seterr
 from numpy.random import bit_generator
 
 from grader.boundary import arrays
+from grader.boundary.codecs import require, set_random_state
 from grader.boundary.peer import News, Peer
 
 MAX_PRINTED = 2**20  # bytes in one message; the end is kept
@@ -46,41 +50,75 @@ def _memory_of(*objects: Any) -> Callable[[], Any]:
 
 
 def _python_generator(generator: random.Random) -> Global:
-    def set_state(state: Any) -> None:
-        _require_variety(state[1])
-        generator.setstate(state)
-
-    return Global(_memory_of(generator), generator.getstate, set_state, lambda: generator.seed(0))
-
-
-def _numpy_generator(generator: np.random.RandomState) -> Global:
-    def set_state(state: Any) -> None:
-        _require_variety(state["state"]["key"].tolist())
-        arrays.set_state(generator, state)
-
-    fingerprint = _memory_of(generator, np.random.get_bit_generator())
     return Global(
-        fingerprint, lambda: generator.get_state(legacy=False), set_state, lambda: generator.seed(0)
+        _memory_of(generator),
+        generator.getstate,
+        lambda state: set_random_state(generator, *require(tuple, state)),
+        lambda: generator.seed(0),
     )
 
 
-def _require_variety(words: Any) -> None:
-    """A state of zeros would make a check's inputs zeros, or its sampling endless."""
-    if len(set(words)) < 600:
-        raise ValueError("not a generator's state")
+def _numpy_generator(generator: Any) -> Global:
+    return Global(
+        _memory_of(generator, generator._bit_generator),
+        functools.partial(arrays.state_of, generator),
+        lambda state: arrays.set_state(generator, *require(tuple, state)),
+        lambda: generator.seed(0),
+    )
 
 
+class _Torch:
+    """PyTorch's generator and modes. Importing it is slow, so until a program does, they are bytes.
+
+    This is also the import hook that puts them into effect, before anything can be drawn.
+    """
+
+    def __init__(self) -> None:
+        self.state = b""
+        self.tensors: Any = None
+
+    def get(self) -> bytes:
+        return self.tensors.global_state() if self.tensors else self.state
+
+    def set(self, state: bytes = b"") -> None:
+        self.state = require(bytes, state)
+        if self.tensors:
+            self.tensors.set_global_state(state)
+
+    def install(self) -> None:
+        if "torch" in sys.modules:
+            self.tensors = importlib.import_module(f"{__package__}.tensors")
+            self.set(self.state)
+        elif self not in sys.meta_path:
+            sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name) if name == "torch" else None
+        if spec and spec.loader:
+            run = spec.loader.exec_module
+
+            def run_and_install(module: types.ModuleType) -> None:
+                run(module)
+                self.install()
+
+            vars(spec.loader)["exec_module"] = run_and_install
+        return spec
+
+
+_torch = _Torch()
 _entropy = random.Random(0)  # what default_rng() is seeded from
 GENERATORS = {
     "python": _python_generator(random.random.__self__),  # type: ignore[attr-defined]
     "numpy": _numpy_generator(np.random.random.__self__),  # type: ignore[attr-defined]
     "entropy": _python_generator(_entropy),
+    "torch": Global(_torch.get, _torch.get, _torch.set, _torch.set),
 }
 
 
 def fix_randomness() -> None:
     """Put every global generator into its first state, and seed new ones from one of them."""
     bit_generator.randbits = _entropy.getrandbits  # type: ignore[attr-defined]
+    _torch.install()
     for generator in GENERATORS.values():
         generator.reset()
 
@@ -93,9 +131,7 @@ class Randomness:
 
     def restore(self) -> None:
         for name, generator in GENERATORS.items():
-            if name not in self.states:  # its library has been imported since
-                generator.reset()
-            elif generator.fingerprint() != self.states[name][0]:
+            if generator.fingerprint() != self.states[name][0]:
                 generator.set(self.states[name][1])
 
 
@@ -116,9 +152,8 @@ class Generators:
         return news
 
     def set(self, name: str, state: Any) -> None:
-        if generator := GENERATORS.get(name):
-            generator.set(state)
-            self.seen[name] = generator.fingerprint()
+        GENERATORS[name].set(state)
+        self.seen[name] = GENERATORS[name].fingerprint()
 
 
 # Attributes of libraries that a check may replace, with the values that they have otherwise.
@@ -211,7 +246,7 @@ class StudentSide:
         sys.stdout, sys.stderr = self.streams
         sys.stdin = io.StringIO()
         warnings.simplefilter("default")
-        warnings.showwarning = self._take_warning
+        warnings.showwarning = self._take_warning  # type: ignore[assignment]
         fix_randomness()
 
     def join(self, peer: Peer) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -9,36 +10,55 @@ import numpy as np
 # Bound early, since a check may patch these names to see whether the student's code uses them.
 from numpy import dtype, frombuffer, matrix, ndarray, recarray
 from numpy.lib.array_utils import byte_bounds
-from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from numpy.random import Generator, RandomState
 
-from grader.boundary.codecs import Codec, register
+from grader.boundary.codecs import Codec, NotPlain, register, require, require_variety, same
 from grader.boundary.wire import LARGE, MAX_BYTES
 
 KINDS: list[type[ndarray]] = [ndarray, matrix, recarray]
 BIT_GENERATORS = {
     name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 }
+# NumPy reads many more names than it writes, and some of the others crash it.
+DTYPE_NAME = re.compile(r"[<>|]([biufcSUVO]\d*|[mM]8(\[([1-9]\d{0,3})?[a-zA-Z]{1,2}\])?)|T")
 
 
 def describe(kind: dtype) -> Any:
-    return kind.str if kind.names is None and kind.kind != "T" else _long_description(kind)
-
-
-def _long_description(kind: dtype) -> Any:
-    return "T" if kind.kind == "T" else dtype_to_descr(kind)
+    """A name, or a tuple: two parts for a field that is an array, and five for a record."""
+    if kind.subdtype:
+        return describe(kind.base), kind.shape
+    if kind.fields is None:
+        return "T" if kind.kind == "T" else kind.str
+    if kind.hasobject:
+        raise NotPlain("a record that holds objects is not plain data")
+    fields = [kind.fields[name] for name in kind.names or ()]
+    kinds, offsets = tuple(describe(f[0]) for f in fields), tuple(f[1] for f in fields)
+    return kind.names, kinds, offsets, kind.itemsize, kind.isalignedstruct
 
 
 @functools.lru_cache(100)
 def _named_dtype(name: str) -> dtype:
+    if not DTYPE_NAME.fullmatch(name):
+        raise ValueError("not a dtype")
     return dtype(name)
 
 
 def dtype_from(description: Any) -> dtype:
     if type(description) is str:
         return _named_dtype(description)
-    found: dtype = descr_to_dtype(list(description))
-    return found
+    if len(require(tuple, description)) == 2:
+        kind = dtype((dtype_from(description[0]), _shape(description[1])))
+    else:
+        names, kinds, offsets = (list(require(tuple, part)) for part in description[:3])
+        fields: Any = {"names": names, "formats": list(map(dtype_from, kinds)), "offsets": offsets}
+        kind = dtype(fields | {"itemsize": description[3], "aligned": description[4]})
+    if kind.hasobject:
+        raise ValueError("not a plain dtype")
+    return kind
+
+
+def _shape(lengths: Any) -> tuple[int, ...]:
+    return tuple(require(int, length) for length in require(tuple, lengths))
 
 
 def split(array: ndarray) -> tuple[Any, ...]:
@@ -58,10 +78,11 @@ def _kind(array: ndarray) -> int:
 def _entries(description: Any, shape: Any, order: Any, data: Any) -> ndarray:
     kind = dtype_from(description)
     if kind.hasobject:  # never from bytes, which would be taken for addresses
-        return np.fromiter(tuple(data), kind).reshape(shape, order=order)
-    if not kind.itemsize:
-        return ndarray(shape, kind)
-    return frombuffer(data, kind).reshape(shape, order=order)
+        items = require(tuple, data)
+        entries = np.fromiter((require(str, i) for i in items) if kind.kind == "T" else items, kind)
+    else:
+        entries = frombuffer(require(bytes, data), kind)
+    return entries.reshape(_shape(shape), order=order)
 
 
 def join(description: Any, shape: Any, order: Any, writeable: bool, kind: int, data: Any) -> Any:
@@ -72,31 +93,32 @@ def join(description: Any, shape: Any, order: Any, writeable: bool, kind: int, d
     return array
 
 
+def from_parts(parts: Any) -> ndarray:
+    """A plain array for another codec to build on."""
+    description, shape, order, _, _, data = require(tuple, parts)
+    return _entries(description, shape, order, data).copy(order)
+
+
 def refill(array: ndarray, *parts: Any) -> None:
     description, shape, order, writeable, _, data = parts
     entries = _entries(description, shape, order, data)
     if array.shape != entries.shape:
-        array.resize(entries.shape) if array.size != entries.size else _reshape(array, shape)
+        array.shape = entries.shape
     if array.flags.writeable:
-        ndarray.view(array, ndarray)[...] = entries
+        np.copyto(ndarray.view(array, ndarray), entries, casting="equiv")
     if not writeable:
         array.flags.writeable = False
 
 
-def _reshape(array: ndarray, shape: tuple[int, ...]) -> None:
-    array.shape = shape
-
-
 def is_unchanged(array: ndarray, parts: Any) -> bool:
-    data = parts[5]
-    if array.shape != parts[1]:
+    _, shape, order, _, _, data = parts
+    if array.shape != shape:
         return False
     if type(data) is not bytes:
-        now = split(array)[5]
-        return all(a is b or (type(a) is str and a == b) for a, b in zip(now, data, strict=True))
+        return same(split(array)[5], data)
     if len(data) < LARGE:
-        return ndarray.tobytes(array, parts[2]) == data
-    return data.startswith(ndarray.view(array, ndarray).ravel(parts[2]).view("B").data)  # no copy
+        return ndarray.tobytes(array, order) == data
+    return data.startswith(ndarray.view(array, ndarray).ravel(order).view("B").data)  # no copy
 
 
 def owner_of(array: ndarray) -> ndarray:
@@ -108,7 +130,7 @@ def owner_of(array: ndarray) -> ndarray:
 
 def place_in(whole: ndarray, part: ndarray) -> tuple[Any, ...] | None:
     """What `view_of` needs to find `part` in a copy of `whole`, if it lies within it."""
-    if not (whole.flags.forc and part.size) or part.dtype.hasobject or whole.dtype.hasobject:
+    if not 0 < part.nbytes <= MAX_BYTES or part.dtype.hasobject or whole.dtype.hasobject:
         return None
     (start, end), (low, high) = byte_bounds(whole), byte_bounds(part)
     if low < start or high > end:
@@ -119,72 +141,74 @@ def place_in(whole: ndarray, part: ndarray) -> tuple[Any, ...] | None:
 
 def view_of(whole: ndarray, *place: Any) -> ndarray:
     description, shape, strides, offset, writeable, kind = place
-    entry, size = dtype_from(description), math.prod(shape)
+    entry, shape, strides = dtype_from(description), _shape(shape), _shape(strides)
+    size = math.prod(shape) * entry.itemsize
     reach = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
     low = offset + sum(step for step in reach if step < 0)
     high = offset + sum(step for step in reach if step > 0) + entry.itemsize
-    if entry.hasobject or not (0 < size <= MAX_BYTES and 0 <= low <= high <= whole.nbytes):
+    is_within = 0 < size <= MAX_BYTES and 0 <= low <= high <= whole.nbytes
+    if entry.hasobject or whole.dtype.hasobject or not (whole.flags.forc and is_within):
         raise ValueError("not a view")
     memory = ndarray.view(whole, ndarray).ravel("K").view("B")
-    view = ndarray(shape, entry, memory, offset, strides).view(KINDS[kind])
+    view: ndarray = ndarray(shape, entry, memory, offset, strides).view(KINDS[kind])
     if not writeable:
         view.flags.writeable = False
     return view
 
 
 def _scalar_from(description: Any, data: bytes) -> Any:
-    return _entries(description, (), "C", data)[()]
+    return _entries(description, (), "C", data).copy()[()]
 
 
-def _state_of(generator: Generator | RandomState) -> tuple[Any]:
+def _flattened(state: Any) -> Any:
+    """A generator's state in immutable parts, with each dict as a tuple of its items."""
+    if isinstance(state, dict):
+        return tuple((name, _flattened(part)) for name, part in state.items())
+    return state.astype(np.uint64).tobytes() if isinstance(state, ndarray) else state
+
+
+def _unflattened(part: Any) -> Any:
+    if type(part) is tuple:
+        return {name: _unflattened(each) for name, each in part}
+    if type(part) not in (bytes, str, int, float):
+        raise TypeError("not a generator's state")
+    return frombuffer(part, np.uint64) if type(part) is bytes else part
+
+
+def state_of(generator: Generator | RandomState) -> Any:
     if isinstance(generator, RandomState):
-        return (generator.get_state(legacy=False),)
-    return (generator.bit_generator.state,)
+        return _flattened(generator.get_state(legacy=False))
+    return _flattened(generator.bit_generator.state)
 
 
-def set_state(generator: Generator | RandomState, state: dict[str, Any]) -> None:
-    # NumPy does not check these positions, and reads its memory at them.
-    if not (0 <= state["state"].get("pos", 0) <= 624 and 0 <= state.get("buffer_pos", 0) <= 4):
+def set_state(generator: Generator | RandomState, *items: Any) -> None:
+    state = _unflattened(items)
+    inner = state["state"]
+    # NumPy reads its memory at these positions unchecked, and an even increment can stall it.
+    is_within = 0 <= inner.get("pos", 0) <= 624 and 0 <= state.get("buffer_pos", 0) <= 4
+    if not is_within or require(int, inner.get("inc", 1)) % 2 == 0:
         raise ValueError("not a generator's state")
+    if state["bit_generator"] == "MT19937":
+        require_variety(inner["key"].tolist())
+        inner["key"] = inner["key"].astype(np.uint32)
     if isinstance(generator, RandomState):
         generator.set_state(state)
     else:
         generator.bit_generator.state = state
 
 
-def _generator_codec(kind: Any) -> Codec:
-    def generator_from(state: dict[str, Any]) -> Any:
-        generator = kind(BIT_GENERATORS[state["bit_generator"]](0))
-        set_state(generator, state)
-        return generator
-
-    def snapshot(generator: Any) -> Any:
-        return _comparable(_state_of(generator)[0])
-
-    return Codec(
-        kind.__name__,
-        _state_of,
-        generator_from,
-        set_state,
-        snapshot,
-        lambda generator, before: bool(snapshot(generator) == before),
-    )
+def _generator_from(kind: Any, *items: Any) -> Any:
+    generator = kind(BIT_GENERATORS[_unflattened(items)["bit_generator"]](0))
+    set_state(generator, *items)
+    return generator
 
 
-def _comparable(state: Any) -> Any:
-    if isinstance(state, dict):
-        return [_comparable(part) for part in state.values()]
-    return state.tobytes() if isinstance(state, ndarray) else state
-
-
-ARRAY = Codec("ndarray", split, join, refill, split, is_unchanged)
+ARRAY = Codec("ndarray", split, join, refill, is_same=is_unchanged)
 register(ndarray, ARRAY, subclasses=True)
 register(KINDS, ARRAY)
-register(
-    np.float64, Codec("float64", lambda value: (float(value),), lambda x: np.float64(float(x)))
-)
-register(np.str_, Codec("str_", lambda value: (str(value),), lambda text: np.str_(str(text))))
-register(np.bytes_, Codec("bytes_", lambda value: (bytes(value),), lambda b: np.bytes_(b"" + b)))
+register(np.float64, Codec("float64", lambda x: (float(x),), lambda x: np.float64(float(x))))
+register(np.str_, Codec("str_", lambda text: (str(text),), lambda t: np.str_(require(str, t))))
+register(np.bytes_, Codec("bytes_", lambda b: (bytes(b),), lambda b: np.bytes_(require(bytes, b))))
 register(
     np.generic,
     Codec("generic", lambda value: (describe(value.dtype), value.tobytes()), _scalar_from),
@@ -192,4 +216,5 @@ register(
 )
 register(dtype, Codec("dtype", lambda value: (describe(value),), dtype_from), subclasses=True)
 for _generator in (Generator, RandomState):
-    register(_generator, _generator_codec(_generator))
+    _join = functools.partial(_generator_from, _generator)
+    register(_generator, Codec(_generator.__name__, state_of, _join, set_state))

@@ -15,6 +15,13 @@ from grader.boundary.proxy import SPECIAL_METHODS, Member, Mirror, Proxy
 HEAP_TYPE = 1 << 9  # the flag of a class that was not written in C
 # Their exceptions steer the run of a check, and their objects lead to the verdict.
 FRAMEWORKS = ("_pytest", "pytest", "unittest", "mock", "hypothesis", "doctest", "bdb", "grader")
+# Python and NumPy look for these on a proxy's class, so it must not inherit a namesake's.
+HOOKS = frozenset(
+    """
+    __set__ __delete__ __set_name__ __await__ __aiter__ __anext__ __aenter__ __aexit__ __buffer__
+    __length_hint__ __instancecheck__ __subclasscheck__ __array_ufunc__ __array_function__
+    """.split()  # noqa: SIM905
+)
 # A proxy may give these as its __class__. Whoever calls one of them can do no harm.
 INERT = {
     kind.__name__: kind
@@ -70,7 +77,13 @@ def namesake(module: str, qualname: str) -> type | None:
         if not issubclass(type(found), type) or proxy.is_proxy(found):
             return None
     kind: type = found
-    return None if str(kind.__module__).partition(".")[0] in FRAMEWORKS else kind
+    return None if is_a_frameworks(kind) else kind
+
+
+def is_a_frameworks(kind: type) -> bool:
+    """Whether the class, or one that it extends, belongs to what runs the checks."""
+    bases = (base for base in kind.__mro__ if type(base) is not Mirror and base is not Proxy)
+    return any(str(base.__module__).partition(".")[0] in FRAMEWORKS for base in bases)
 
 
 def is_harmless(kind: type) -> bool:
@@ -92,7 +105,8 @@ def mirror(description: Description, local: type | None, is_shared: bool) -> typ
     if errors or (description.module, name) == ("builtins", "BaseException"):
         # Whatever it was there, here it cannot end more than the check.
         namespace["__str__"] = lambda error: vars(error).get("__text__", "")
-        namespace.pop("__init__", None)
+        for used_by_pytest in ("__init__", "args", "with_traceback", "add_note"):
+            namespace.pop(used_by_pytest, None)
         return type.__new__(Mirror, name, errors or (Exception,), namespace)
     if description.fields is not None:
         plain = namedtuple(name, description.fields, rename=True)  # type: ignore[misc]
@@ -131,4 +145,5 @@ def _mirror_for_proxies(
 def _fits_a_proxy(kind: type) -> bool:
     """A class with a codec is left out, since its real instances never become proxies."""
     in_python = all(base.__flags__ & HEAP_TYPE for base in kind.__mro__[:-1])
-    return in_python and kind.__basicsize__ <= Proxy.__basicsize__ and not codec_for(kind)
+    is_small = kind.__basicsize__ <= Proxy.__basicsize__
+    return in_python and is_small and HOOKS.isdisjoint(vars(kind)) and not codec_for(kind)

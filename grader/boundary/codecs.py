@@ -2,6 +2,8 @@
 
 A codec's `join` and `refill` run on the trusted side on parts that student code chose. They must
 build inert data, and never evaluate, unpickle or look up anything by a name among the parts.
+What they build must be no larger than the message, so they `require` a part's type before they
+iterate over it: it could be a vast range, or a list that the message names many times.
 """
 
 import array
@@ -18,24 +20,44 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
-# The modules of this package that hold the codecs of optional libraries, by the library's name.
+T = TypeVar("T")
+Split = Callable[[Any], Sequence[Any]]
+
+# The modules of this package that hold the codecs of other libraries, by the library's name.
 # Their tags begin with that name and a dot.
-OPTIONAL: dict[str, str] = {}
+OPTIONAL = {
+    "numpy.ma": "masked",
+    "pandas": "frames",
+    "scipy.sparse": "sparse",
+    "torch": "tensors",
+}
+
+
+class NotPlain(TypeError):
+    """Raised by `split` for a value that cannot be copied, although others of its type can."""
 
 
 @dataclass(frozen=True, slots=True)
 class Codec:
     tag: str
-    split: Callable[[Any], Sequence[Any]]  # into parts, which travel as any other values do
+    split: Split  # into parts, which travel as any other values do
     join: Callable[..., Any]  # from those parts
     # Only for a mutable type, whose two copies are kept in step:
     refill: Callable[..., object] | None = None  # takes the value, and then new parts
-    snapshot: Callable[[Any], Any] | None = None
-    is_unchanged: Callable[[Any, Any], bool] | None = None  # takes the value and its snapshot
+    summary: Split | None = None  # to be watched for changes in place of the parts
+    is_same: Callable[[Any, Any], bool] | None = None  # a quick test of a value and its snapshot
+    is_held: Callable[[Any], bool] | None = None  # by something that Python does not count
     can_hold_itself: bool = False  # then `join` is given no parts, and `refill` follows
-    may_be_a_view: bool = False  # then it can change although nothing refers to it
+
+    def snapshot(self, value: Any) -> Sequence[Any]:
+        return (self.summary or self.split)(value)
+
+    def is_unchanged(self, value: Any, snapshot: Any) -> bool:
+        if self.is_same:
+            return self.is_same(value, snapshot)
+        return same(self.snapshot(value), snapshot)
 
 
 BY_TYPE: dict[type, Codec] = {}
@@ -67,27 +89,35 @@ def codec_named(tag: str) -> Codec:
 
 
 def _load(dotted_name: str) -> None:
-    if module := OPTIONAL.get(dotted_name.partition(".")[0]):
-        importlib.import_module(f"{__package__}.{module}")
+    for library, module in OPTIONAL.items():
+        if f"{dotted_name}.".startswith(f"{library}."):
+            importlib.import_module(f"{__package__}.{module}")
 
 
-def container(
-    kind: type, split: Callable[[Any], Sequence[Any]], refill: Callable[..., object]
-) -> None:
-    """Register a mutable type that is unchanged for as long as it holds the same objects."""
+def same(a: Any, b: Any) -> bool:
+    """Whether these are one object, or immutable values that no program can tell apart."""
+    kind = type(a)
+    if a is b or kind is not type(b):
+        return a is b
+    if kind is tuple:
+        return len(a) == len(b) and (all(map(operator.is_, a, b)) or all(map(same, a, b)))
+    if kind in (bytes, str, int):
+        return bool(a == b)
+    if kind is float:
+        return bool(a.hex() == b.hex())
+    codec = BY_TYPE.get(kind)
+    return bool(codec and not codec.refill and same(codec.split(a), codec.split(b)))
 
-    def is_unchanged(value: Any, before: Sequence[Any]) -> bool:
-        now = split(value)
-        return len(now) == len(before) and all(map(operator.is_, now, before))
 
-    register(kind, Codec(kind.__name__, split, kind, refill, split, is_unchanged, True))
+def require(kind: type[T], part: Any) -> T:
+    if not issubclass(type(part), kind):  # a proxy can deceive isinstance
+        raise TypeError(f"not a {kind.__name__}")
+    checked: T = part
+    return checked
 
 
-def with_state(
-    tag: str, split: Callable[[Any], Sequence[Any]], join: Any, refill: Callable[..., object]
-) -> Codec:
-    """The codec of a mutable type whose parts can be compared with ==."""
-    return Codec(tag, split, join, refill, split, lambda value, before: split(value) == before)
+def _container(kind: type, split: Split, refill: Callable[..., object]) -> None:
+    register(kind, Codec(kind.__name__, split, kind, refill, can_hold_itself=True))
 
 
 def _items(mapping: Any) -> tuple[Any, ...]:
@@ -117,52 +147,67 @@ def _refill_deque(value: deque[Any], maxlen: int | None, *items: Any) -> None:
     deque.__init__(value, items, maxlen)
 
 
+def _array_from(code: str, data: bytes) -> array.array:
+    return array.array(code, require(bytes, data))
+
+
 def _refill_array(value: array.array, code: str, data: bytes) -> None:
-    value[:] = array.array(code, bytes(memoryview(data)))
+    value[:] = _array_from(code, data)
+
+
+def require_variety(words: Iterable[int]) -> None:
+    """A Mersenne Twister of zeros would make a check's inputs zeros, or its sampling endless."""
+    if len(set(words)) < 600:
+        raise ValueError("not a generator's state")
+
+
+def set_random_state(generator: random.Random, version: int, words: Any, spare: Any) -> None:
+    require_variety(require(tuple, words))
+    generator.setstate((version, words, None if spare is None else require(float, spare)))
 
 
 def _random_from(*state: Any) -> random.Random:
     generator = random.Random(0)
-    generator.setstate(state)
+    set_random_state(generator, *state)
     return generator
 
 
 def _time_parts(time: Any) -> tuple[Any, ...]:
-    return time.hour, time.minute, time.second, time.microsecond, time.tzinfo, time.fold
+    zone = time.tzinfo
+    if zone and type(zone) not in BY_TYPE:  # another library's, of which the offset is enough
+        offset = time.utcoffset()
+        zone = None if offset is None else datetime.timezone(offset, time.tzname() or "")
+    return time.hour, time.minute, time.second, time.microsecond, zone, time.fold
 
 
-container(list, tuple, _refill_list)
-container(set, tuple, _refill_set)
-for _kind in (dict, OrderedDict, Counter):
-    container(_kind, _items, _refill_dict)
-container(defaultdict, lambda value: (value.default_factory, *_items(value)), _refill_defaultdict)
-container(deque, lambda value: (value.maxlen, *value), _refill_deque)
-container(
+_container(list, tuple, _refill_list)
+_container(set, tuple, _refill_set)
+_container(dict, _items, _refill_dict)
+_container(OrderedDict, _items, _refill_dict)
+_container(Counter, _items, _refill_dict)
+_container(defaultdict, lambda value: (value.default_factory, *_items(value)), _refill_defaultdict)
+_container(deque, lambda value: (value.maxlen, *value), _refill_deque)
+_container(
     types.SimpleNamespace,
     lambda value: _items(vars(value)),
     lambda value, *items: _refill_dict(vars(value), *items),
 )
 register(
     bytearray,
-    with_state(
+    Codec(
         "bytearray",
         lambda value: (bytes(value),),
-        lambda data: bytearray(memoryview(data)),
-        lambda value, data: bytearray.__init__(value, memoryview(data)),
+        lambda data: bytearray(require(bytes, data)),
+        lambda value, data: bytearray.__init__(value, require(bytes, data)),
     ),
 )
 register(
     array.array,
-    with_state("array", lambda value: (value.typecode, bytes(value)), array.array, _refill_array),
+    Codec("array.array", lambda value: (value.typecode, bytes(value)), _array_from, _refill_array),
 )
-register(
-    random.Random,
-    with_state(
-        "Random", random.Random.getstate, _random_from, lambda value, *state: value.setstate(state)
-    ),
-)
+register(random.Random, Codec("Random", random.Random.getstate, _random_from, set_random_state))
 
-IMMUTABLE: dict[type, tuple[Callable[[Any], Sequence[Any]], Callable[..., Any]]] = {
+IMMUTABLE: dict[type, tuple[Split, Callable[..., Any]]] = {
     tuple: (tuple, lambda *items: items),
     frozenset: (tuple, lambda *items: frozenset(items)),
     int: (lambda value: (hex(value),), lambda digits: int(digits, 16)),
@@ -178,12 +223,18 @@ IMMUTABLE: dict[type, tuple[Callable[[Any], Sequence[Any]], Callable[..., Any]]]
     types.MappingProxyType: (lambda value: (dict(value),), types.MappingProxyType),
     type({}.keys()): (tuple, lambda *keys: dict.fromkeys(keys).keys()),
     type({}.values()): (tuple, lambda *values: dict(enumerate(values)).values()),
-    type({}.items()): (tuple, lambda *items: dict(items).items()),
+    type({}.items()): (tuple, lambda *items: dict(require(tuple, i) for i in items).items()),
     decimal.Decimal: (lambda value: (str(value),), decimal.Decimal),
-    fractions.Fraction: (operator.attrgetter("numerator", "denominator"), fractions.Fraction),
+    fractions.Fraction: (
+        operator.attrgetter("numerator", "denominator"),
+        lambda above, below: fractions.Fraction(above, require(int, below)),
+    ),
     datetime.date: (operator.attrgetter("year", "month", "day"), datetime.date),
     datetime.time: (_time_parts, lambda *parts: datetime.time(*parts[:5], fold=parts[5])),
-    datetime.datetime: (lambda value: (value.date(), value.timetz()), datetime.datetime.combine),
+    datetime.datetime: (
+        lambda value: (value.year, value.month, value.day, *_time_parts(value)),
+        lambda *parts: datetime.datetime(*parts[:8], fold=parts[8]),
+    ),
     datetime.timedelta: (
         operator.attrgetter("days", "seconds", "microseconds"),
         datetime.timedelta,

@@ -6,6 +6,7 @@ import weakref
 from typing import Any
 
 from grader.boundary import classes, proxy
+from grader.boundary.codecs import require
 from grader.boundary.proxy import LINKS, Link, Proxy
 from grader.boundary.values import Values
 from grader.boundary.wire import Broken
@@ -34,6 +35,9 @@ class Objects(Values):
     def shows_members(self, kind: type) -> bool:
         raise NotImplementedError
 
+    def may_raise(self, kind: type) -> bool:
+        return True
+
     def known(self, value: Any) -> Any:
         key = id(value)
         if link := LINKS.get(key):
@@ -55,7 +59,7 @@ class Objects(Values):
 
     def reference(self, value: Any, kind: type) -> list[Any]:
         hashed = None
-        if kind.__hash__ is not object.__hash__:
+        if kind.__hash__ is not vars(object)["__hash__"]:
             with contextlib.suppress(Exception):
                 hashed = hash(value)
         member = value.name if issubclass(kind, enum.Enum) else None
@@ -115,6 +119,8 @@ class Objects(Values):
     def _read_class(self, number: int, *parts: Any) -> type:
         if parts:
             description = classes.Description(*self.values(parts))
+            for names in (description.special_methods, description.members, description.fields):
+                require(tuple, () if names is None else names)
             local = classes.namesake(description.module, description.qualname)
             self.mirrors[number] = self.class_for(description, local)
             if type(self.mirrors[number]) is proxy.Mirror:
@@ -149,8 +155,10 @@ class Objects(Values):
         kind = self.value(kind)
         if not issubclass(kind, BaseException):
             raise TypeError("not an exception")
+        if not self.may_raise(kind):
+            kind = Exception
         # Only a built-in constructor is called, since any other is code that we do not know.
-        built_in = next(
+        built_in: Any = next(
             base for base in kind.__mro__ if base.__module__ == "builtins" and type(base) is type
         )
         try:
@@ -159,10 +167,12 @@ class Objects(Values):
             error = Exception()
         self.add(error, number=number)
         arguments, state, text, error.__cause__ = self.values(parts)
-        error.args = arguments
+        error.args = require(tuple, arguments)
         with contextlib.suppress(Exception):
             built_in.__init__(error, *arguments)
-        vars(error).update((name, value) for name, value in state if not name.startswith("_"))
+        vars(error).update(
+            (name, value) for name, value in require(tuple, state) if not name.startswith("_")
+        )
         if type(kind) is proxy.Mirror:
-            vars(error)["__text__"] = str(text)
+            vars(error)["__text__"] = require(str, text)
         return error

@@ -36,11 +36,14 @@ class Peer(Objects):
         super().__init__(step)
         self.channel = channel
         self.turn = threading.RLock()
+        self.is_in_a_message = False  # building or reading one, when no other can be sent
         self.sources: list[Callable[[], News]] = []
-        self.handlers: dict[str, Callable[..., None]] = {}
+        self.handlers: dict[str, Callable[..., object]] = {}
 
     def request(self, action: str, *arguments: Any) -> Any:
         with self.turn:
+            if self.is_in_a_message:
+                raise AttributeError("a proxy cannot be used while it is crossing")
             self.send(action, [arguments])
             while True:
                 kind, body = self.receive()
@@ -71,7 +74,7 @@ class Peer(Objects):
 
     def send(self, kind: str, holder: list[tuple[Any, ...]]) -> None:
         """The body is taken out of its `holder`, so that what nothing else holds is released."""
-        self.blocks = []
+        self.blocks, self.is_in_a_message = [], True
         try:
             changes = self.changes() if self.twins else []
             news = [self.trees(item) for source in self.sources for item in source()]
@@ -84,6 +87,8 @@ class Peer(Objects):
             raise
         except Exception as error:
             raise Broken("unsendable") from error
+        finally:
+            self.is_in_a_message = False
         self.blocks = []
         if sum(map(len, pieces)) > self.max_sent:
             raise Broken("too large")
@@ -94,6 +99,7 @@ class Peer(Objects):
         message, self.blocks = wire.read_message(self.channel.read, self.max_received)
         if type(message) is str:
             raise Broken(message)
+        self.is_in_a_message = True
         try:
             kind, changes, news, body, released, dropped = message
             if changes:
@@ -108,6 +114,8 @@ class Peer(Objects):
             raise
         except Exception as error:
             raise Broken("garbled") from error
+        finally:
+            self.is_in_a_message = False
         self.blocks = []
         return kind, body
 
@@ -128,10 +136,7 @@ class Peer(Objects):
             return self.request("getattr", proxy, name)
         parameters, returns = self.request("signature", proxy)
         return inspect.Signature(
-            [
-                inspect.Parameter(name, kind, **dict(details))  # type: ignore[arg-type]
-                for name, kind, details in parameters
-            ],
+            [inspect.Parameter(name, kind, **dict(details)) for name, kind, details in parameters],
             **dict(returns),
         )
 

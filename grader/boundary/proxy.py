@@ -27,7 +27,7 @@ NEVER_FORWARDED = frozenset(
     __pandas_priority__ __reduce__ __tracebackhide__
     """.split()  # noqa: SIM905
 )
-ANSWERED_HERE = frozenset({"__class__", "__copy__", "__deepcopy__", "__reduce_ex__"})
+ANSWERED_HERE = frozenset({"__copy__", "__deepcopy__", "__reduce_ex__"})
 OF_THE_MIRROR = frozenset(
     """
     __name__ __qualname__ __module__ __class__ __dict__ __mro__ __bases__ __base__ __flags__
@@ -38,6 +38,8 @@ OF_THE_MIRROR = frozenset(
 
 class Owner(Protocol):
     """The conversation through which a proxy reaches its object."""
+
+    is_in_a_message: bool
 
     def request(self, action: str, *arguments: Any) -> Any: ...
     def attribute(self, proxy: Any, name: str) -> Any: ...
@@ -68,10 +70,14 @@ def is_proxy(value: Any) -> bool:
 
 class Proxy:
     def __getattribute__(self, name: str) -> Any:
+        if name == "__class__":
+            return SHOWN_AS.get(id(type(self)), type(self))
         if name in ANSWERED_HERE:
-            if name == "__class__":
-                return SHOWN_AS.get(id(type(self)), type(self))
             return types.MethodType(vars(Proxy)[name], self)
+        raise AttributeError
+
+    def __getattr__(self, name: str) -> Any:
+        """Forwarding is left to this, or a namesake's own would run after each failure."""
         return _attribute(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -196,6 +202,9 @@ def forwarder(name: str) -> Callable[..., Any]:
         return known
 
     def special(proxy: Any, *arguments: Any) -> Any:
-        return LINKS[id(proxy)].peer.special(proxy, name, arguments)
+        peer = LINKS[id(proxy)].peer
+        if name == "__eq__" and peer.is_in_a_message:  # two keys of a dict have one hash
+            return proxy is arguments[0]
+        return peer.special(proxy, name, arguments)
 
     return call if name == "__call__" else hash_of if name == "__hash__" else special

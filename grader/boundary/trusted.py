@@ -84,6 +84,10 @@ class TrustedPeer(Peer):
     def shows_members(self, kind: type) -> bool:
         return False
 
+    def may_raise(self, kind: type) -> bool:
+        """The worker learns of such classes as pytest's Skipped if a callback raises one."""
+        return issubclass(kind, Exception | SystemExit) and not classes.is_a_frameworks(kind)
+
     # What leaves
 
     def other(self, value: Any) -> Any:
@@ -136,7 +140,7 @@ class TrustedPeer(Peer):
     # What the worker may ask
 
     def perform(self, action: str, arguments: list[Any]) -> Any:
-        target = arguments[0]
+        target: Any = arguments[0]
         is_class = issubclass(type(target), type)
         if self.exported.get(self.export_numbers.get(id(target), 0)) is not target or (
             is_class and not self._is_the_courses(target)
@@ -246,7 +250,7 @@ class _Pickler(pickle.Pickler):
             return None
         codec = None if is_proxy(value) else codec_for(kind)
         if codec:
-            is_apart = bool(codec.snapshot) and not codec.can_hold_itself
+            is_apart = bool(codec.refill) and not codec.can_hold_itself
         else:
             is_apart = is_proxy(value) or self.peer._stays(value)
         if is_apart or id(value) in self.peer.twin_of:

@@ -101,11 +101,7 @@ class WorkerPeer(Peer):
         for kind, convert in PLAIN_FORMS:
             if isinstance(target, kind):
                 return convert(target)
-        for method, convert in [
-            ("__array__", np.asarray),
-            ("__index__", int),
-            ("__float__", float),
-        ]:
+        for method, convert in CONVERSIONS.items():
             if hasattr(type(target), method):
                 return convert(target)
         return NotImplemented
@@ -120,6 +116,11 @@ PLAIN_FORMS: list[tuple[Any, Callable[[Any], Any]]] = [
     (tuple, tuple),
     (Sequence, list),
 ]
+CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "__array__": np.asarray,
+    "__index__": int,
+    "__float__": float,
+}
 
 
 class Lineage:

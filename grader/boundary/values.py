@@ -16,17 +16,18 @@ from numpy import ndarray
 
 from grader.boundary import arrays, wire
 from grader.boundary.arrays import ARRAY
-from grader.boundary.codecs import BY_TYPE, Codec, codec_for, codec_named
+from grader.boundary.codecs import BY_TYPE, Codec, NotPlain, codec_for, codec_named, require
 
 SIMPLE = frozenset({type(None), bool, float})
 
 
 class Twin:
-    __slots__ = ("codec", "is_view", "number", "snapshot", "value")
+    __slots__ = ("codec", "has_same_layout", "is_view", "number", "snapshot", "value")
 
     def __init__(self, number: int, value: Any, codec: Codec | None, snapshot: Any) -> None:
         self.number, self.value, self.codec, self.snapshot = number, value, codec, snapshot
-        self.is_view = False
+        self.is_view = False  # then it can change although nothing refers to it
+        self.has_same_layout = False  # as the other copy of this array, so views can be found in it
 
 
 class Values:
@@ -38,13 +39,13 @@ class Values:
         self.twins: dict[int, Twin] = {}
         self.twin_of: dict[int, Twin] = {}  # by the value's id
         self.widest: dict[int, Twin] = {}  # by the id of the array that owns the memory
-        self.blocks: list[bytes] = []
+        self.blocks: list[Any] = []
         self.readers: dict[str, Callable[..., Any]] = {
             "twin": lambda number: self.twins[number].value,
             "new": self._read_new,
             "array": self._read_array,
             "view": self._read_view,
-            "block": lambda position: self.blocks[position],
+            "block": self._read_block,
         }
 
     def tree(self, value: Any) -> Any:
@@ -60,15 +61,18 @@ class Values:
         if (tree := self.known(value)) is not None:
             return tree
         codec = BY_TYPE.get(kind) or codec_for(kind)
-        if codec is ARRAY:
-            return self._array(value)
         if codec is None:
             return self.other(value)
-        if not codec.snapshot:
-            return [codec.tag, *self.trees(codec.split(value))]
-        twin = self.add(value, codec, codec.snapshot(value))
-        twin.is_view = codec.may_be_a_view
-        return ["new", twin.number, codec.tag, *self.trees(codec.split(value))]
+        try:
+            if codec is ARRAY:
+                return self._array(value)
+            parts = codec.split(value)
+        except NotPlain:
+            return self.other(value)
+        if not codec.refill:
+            return [codec.tag, *self.trees(parts)]
+        twin = self.add(value, codec, codec.summary(value) if codec.summary else parts)
+        return ["new", twin.number, codec.tag, *self.trees(parts)]
 
     def trees(self, values: Iterable[Any]) -> list[Any]:
         tree = self.tree
@@ -112,14 +116,14 @@ class Values:
         changed = [
             twin
             for twin in self.twins.values()
-            if twin.codec and not twin.codec.is_unchanged(twin.value, twin.snapshot)  # type: ignore[misc]
+            if twin.codec and not twin.codec.is_unchanged(twin.value, twin.snapshot)
         ]
         return [self._change(twin) for twin in changed]
 
     def apply(self, changes: list[Any]) -> None:
         for number, *parts in changes:
             twin = self.twins[number]
-            assert twin.codec and twin.codec.refill and twin.codec.snapshot
+            assert twin.codec and twin.codec.refill
             self.before_change(twin)
             twin.codec.refill(twin.value, *self.values(parts))
             twin.snapshot = twin.codec.snapshot(twin.value)
@@ -132,7 +136,9 @@ class Values:
         released = []
         for number in list(self.twins):  # containers come first, and so free what they hold
             twin = self.twins[number]
-            if getrefcount(twin.value) <= 2 and not twin.is_view:
+            if getrefcount(twin.value) > 2 or twin.is_view:
+                continue
+            if not (twin.codec and twin.codec.is_held and twin.codec.is_held(twin.value)):
                 released.append(number)
                 self._forget(twin)
         return released
@@ -144,19 +150,24 @@ class Values:
     def _forget(self, twin: Twin) -> None:
         del self.twins[twin.number]
         self.twin_of.pop(id(twin.value), None)
-        if twin.is_view and twin.codec is ARRAY:
-            self.widest.pop(id(arrays.owner_of(twin.value)), None)
+        if twin.is_view and self.widest.get(owner := id(arrays.owner_of(twin.value))) is twin:
+            del self.widest[owner]
         twin.value = twin.snapshot = None
 
     def _change(self, twin: Twin) -> list[Any]:
-        assert twin.codec and twin.codec.snapshot
+        assert twin.codec
         twin.snapshot = twin.codec.snapshot(twin.value)
-        parts = twin.snapshot if twin.codec is ARRAY else twin.codec.split(twin.value)
+        parts = twin.codec.split(twin.value) if twin.codec.summary else twin.snapshot
         return [twin.number, *self.trees(parts)]
 
     def _block(self, data: bytes) -> list[Any]:
         self.blocks.append(data)
         return ["block", len(self.blocks) - 1]
+
+    def _read_block(self, position: int) -> Any:
+        """Each is given out once, or a message could name it until it filled the memory."""
+        block, self.blocks[position] = self.blocks[position], None
+        return block
 
     def _array(self, array: ndarray) -> list[Any]:
         """Only the array's own entries travel: the rest of its memory may hold the answers."""
@@ -164,36 +175,35 @@ class Values:
         if array.base is not None:
             owner = id(arrays.owner_of(array))
             whole = self.twin_of.get(owner) or self.widest.get(owner)
-            if whole and whole.codec and (place := arrays.place_in(whole.value, array)):
+            if whole and whole.has_same_layout and (place := arrays.place_in(whole.value, array)):
                 twin = self.add(array, snapshot=whole.value)  # which keeps the whole in step
                 return ["view", twin.number, whole.number, *self.trees(place)]
         description, shape, order, writeable, kind, data = parts = arrays.split(array)
         twin = self.add(array, ARRAY, parts)
+        twin.has_same_layout = array.flags.forc
         if array.base is not None:
             twin.is_view = True
             if not whole or whole.value.nbytes < array.nbytes:
                 self.widest[owner] = twin
-        description, data = self.tree(description), self.tree(data)
-        return ["array", twin.number, description, shape, order, writeable, kind, data]
+        layout = [shape, order, writeable, kind, twin.has_same_layout]
+        return ["array", twin.number, self.tree(description), self.tree(data), *layout]
 
-    def _read_array(self, number: int, description: Any, shape: Any, *rest: Any) -> ndarray:
-        order, writeable, kind, data = rest
+    def _read_array(self, number: int, description: Any, data: Any, *layout: Any) -> ndarray:
+        shape, order, writeable, kind, has_same_layout = layout
         parts = self.value(description), tuple(shape), order, writeable, kind, self.value(data)
         array: ndarray = arrays.join(*parts)
-        self.add(array, ARRAY, parts, number)
+        self.add(array, ARRAY, parts, number).has_same_layout = has_same_layout
         return array
 
     def _read_view(self, number: int, whole_number: int, *place: Any) -> ndarray:
-        whole = self.twins[whole_number].value
-        if not isinstance(whole, ndarray) or whole.dtype.hasobject:
-            raise ValueError("not an array")
+        whole = require(ndarray, self.twins[whole_number].value)
         view = arrays.view_of(whole, *self.values(place))
         self.add(view, snapshot=whole, number=number)
         return view
 
     def _read_new(self, number: int, tag: str, *parts: Any) -> Any:
         codec = codec_named(tag)
-        assert codec.refill and codec.snapshot
+        assert codec.refill
         if codec.can_hold_itself:
             twin = self.add(codec.join(), number=number)
             codec.refill(twin.value, *self.values(parts))
