@@ -249,6 +249,7 @@ def seconds_to_open(report: Path) -> float:
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         page = browser.new_page()
+        page.goto((report.parent / "feedback/5000.html").as_uri())  # waits for the browser's start
         page.goto(report.as_uri())
         return page.evaluate("() => (document.body.offsetHeight, performance.now())") / 1000
 

@@ -73,7 +73,7 @@ class Tallies:
             tally.full_marks += all(
                 entry.status in ("passed", "skipped") for entry in by_task[name]
             )
-            tally.not_written += all(e.cause in ("missing", "unwritten") for e in by_task[name])
+            tally.not_written += all(map(_is_absent, by_task[name]))
             for check, passed in _passes(by_task[name]).items():
                 tally.passes[check] += passed
         for entry in (cause.entry for cause in causes(result.entries)):
@@ -84,6 +84,10 @@ class Tallies:
                     _join(self._answers, (entry.task, *answers), row, entry)
             elif entry.cause not in NOT_MISTAKES and (entry.mistake or entry.hint):
                 _join(self._mistakes, entry.mistake or words_for(entry), row, entry)
+
+
+def _is_absent(entry: Entry) -> bool:
+    return entry.status == "unwritten" or entry.cause == "missing"
 
 
 def _passes(entries: list[Entry]) -> dict[tuple[str, str], bool]:
