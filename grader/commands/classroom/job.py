@@ -12,14 +12,13 @@ import click
 
 from grader.assignment.folders import PACKAGE, Assignment, digest
 from grader.commands import pool
-from grader.commands.classroom.adapter import grade_upload
 from grader.commands.classroom.listings import listings_of
-from grader.commands.classroom.output import Output, Record, Status
+from grader.commands.classroom.output import Output, Record
 from grader.commands.classroom.students import Submission
 from grader.files import files_in
 from grader.reports.result import Result
 from grader.sandbox.launch import open_runner
-from grader.submission.choose import choose
+from grader.submission.choose import Code
 from grader.submission.upload import CODE_SUFFIXES, LINK, Upload, read_node
 
 
@@ -40,17 +39,18 @@ class Job:
         """Runs in each grading process."""
         secrets = [*self.secrets, *self.output.secrets]
         with open_runner(self.assignment, secrets, [self.output.folder], self.trust) as runner:
-            yield lambda work: self._record(
-                work.upload, grade_upload(self.assignment, runner, work.upload)
+            # Slow to import, and a run that only changes marks never needs it.
+            from grader.commands.grading import grade_upload, prepare
+
+            suite = prepare(self.assignment, runner)
+            yield lambda work: _record(
+                grade_upload(suite, runner, work.upload), suite.code_of(work.upload)
             )
 
-    def _record(self, upload: Upload, result: Result) -> Record:
-        if not result.is_a_grade:
-            raise RuntimeError(result.traceback)  # the pool then sets this process up afresh
-        code = choose(upload, self.assignment.settings.files, self.assignment.stubs())
-        status: Status = "graded" if code.chosen or result.score else "no code"
-        problems = list(code.problems.values())[: None if code.chosen else 1]
-        return Record(status, " ".join(problems), result, listings_of(code))
+    def rehearse(self) -> None:
+        """Fills the cache, so that the grading processes need not each do so."""
+        with self.set_up():
+            pass
 
 
 @dataclass
@@ -87,6 +87,8 @@ def grade_all(job: Job, submissions: list[Submission], processes: int | None) ->
             if job.output.load(key).score is not None:
                 graded.unchanged += 1
             else:
+                if not started:
+                    job.rehearse()
                 started.add(key)
                 yield Work(key, upload)
 
@@ -118,6 +120,15 @@ def read_submission(submission: Submission) -> Upload | str:
     return upload
 
 
+def _record(result: Result, code: Code) -> Record:
+    if not result.is_a_grade:
+        raise RuntimeError(result.traceback)  # the pool then sets this process up afresh
+    problems = list(code.problems.values())
+    if problems and not code.chosen and not result.score:
+        return Record("no code", problems[0], result)
+    return Record("graded", " ".join(problems), result, listings_of(code))
+
+
 def _our_fault(lost: pool.Lost) -> Record:
     cause = lost.reason.strip().rpartition("\n")[2]
     return Record("incomplete", f"The autograder failed: {cause}", Result(traceback=lost.reason))
@@ -131,6 +142,5 @@ def _suite_fingerprint(assignment: Assignment) -> str:
 
 def _upload_fingerprint(upload: Upload) -> str:
     contents = {path: hashlib.sha256(data).hexdigest() for path, data in upload.files.items()}
-    return hashlib.sha256(ascii(sorted((contents | upload.unread).items())).encode()).hexdigest()[
-        :32
-    ]
+    listed = ascii(sorted((contents | upload.unread).items()))
+    return hashlib.sha256(listed.encode()).hexdigest()[:32]

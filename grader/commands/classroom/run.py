@@ -20,9 +20,9 @@ from grader.commands.classroom.roster import NONE, Roster, make_roster
 from grader.commands.classroom.rows import row_of
 from grader.commands.classroom.student_pages import feedback_page, staff_page
 from grader.commands.classroom.students import Download, listed
-from grader.commands.grading import detect_assignment
 from grader.errors import UsageError
 from grader.files import remove_output, write_output
+from grader.submission.detect import detect_assignment
 
 SAMPLE = 9  # submissions whose file names decide the assignment
 MAX_WARNINGS = 20
