@@ -41,7 +41,8 @@ def experiments(
     trust, has_fault = trust or assignment.owns(submission), False
     with open_runner(assignment, [submission], [out / PAGE], trust) as runner:
         session = Suite(assignment, Store(None), "").session(runner, upload)
-        lab = Lab(session, upload, assignment.template / DATA)
+        is_reference = submission.resolve() == assignment.reference
+        lab = Lab(session, upload, assignment.template / DATA, is_reference)
         for result in run_experiments(chosen, lab, out, assignment.settings.title, upload.name):
             has_fault = has_fault or bool(result.traceback)
             click.echo(summary(result))

@@ -61,7 +61,10 @@ class Result:
 class Lab:
     result: Result
 
-    def __init__(self, session: Session, upload: Upload, data_folder: Path) -> None:
+    def __init__(
+        self, session: Session, upload: Upload, data_folder: Path, is_reference: bool = False
+    ) -> None:
+        self._is_reference = is_reference
         self._session, self._upload, self._data_folder = session, upload, data_folder
         self._grading_limits = session.limits
 
@@ -80,8 +83,11 @@ class Lab:
     def failure_from(self, error: BaseException) -> Failure | None:
         """What is wrong with the submission, or None if the fault is the experiment's."""
         failure = self._session.failure_from(error)
-        is_the_students = failure is error or failure.location or failure.kind == "undefined"
-        return failure if is_the_students else None
+        # A wrong signature or a missing method raises before any line of the student's runs.
+        is_misfit = isinstance(error, TypeError | AttributeError) or failure.kind == "undefined"
+        if failure is error or failure.location or (is_misfit and not self._is_reference):
+            return failure
+        return None
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -37,14 +37,16 @@ class PolynomialRegression:
             raise np.linalg.LinAlgError("Singular matrix")
         self.theta = np.linalg.solve(A.T @ A + penalty, A.T @ y).reshape(-1, 1)
     def predict(self, X):
-        return self.design(X) @ self.theta
+        predictions = self.design(X) @ self.theta
+        X *= 0  # the experiment's own data must not change
+        return predictions
 def learningCurve(Xtrain, Ytrain, Xtest, Ytest, degree, regLambda):
     train, test = [np.nan] * 2, [np.nan] * 2
     for n in range(3, len(Xtrain) + 1):
         model = PolynomialRegression(degree, regLambda)
         model.fit(Xtrain[:n], Ytrain[:n])
-        train.append(np.mean((model.predict(Xtrain[:n]) - Ytrain[:n]) ** 2))
-        test.append(np.mean((model.predict(Xtest) - Ytest) ** 2))
+        train.append(np.mean((model.predict(Xtrain[:n].copy()) - Ytrain[:n]) ** 2))
+        test.append(np.mean((model.predict(Xtest.copy()) - Ytest) ** 2))
     return train, test
 """,
     "logreg.py": SOLUTION["logreg.py"]
@@ -56,6 +58,7 @@ def learningCurve(Xtrain, Ytrain, Xtest, Ytest, degree, regLambda):
             errors = (self.sigmoid(A @ self.theta).ravel() - y).reshape(len(A), -1)[:, :1]
             gradient = A.T @ errors + self.regLambda * np.vstack([[0], self.theta[1:]])
             self.theta -= self.alpha * gradient / len(A)
+        X *= 0
 
     def predict(self, X):
         return np.asmatrix(self.sigmoid(self._with_ones(X) @ self.theta))
@@ -119,6 +122,7 @@ def assert_regression_tables_match_the_key(out):
     assert three_places(accuracies) == claims("regression_svm", "Q3")[4:]
 
 
+@pytest.mark.slow
 def test_the_reference_gives_the_answer_keys_numbers(tmp_path):
     printed = run(REFERENCE, tmp_path).stdout
     page = (tmp_path / "index.html").read_text(encoding="utf-8")
@@ -201,6 +205,12 @@ def test_a_file_of_the_users_is_neither_replaced_nor_deleted(own, tmp_path, name
     done = own({"twice.py": ""}, check=False)
     assert done.returncode == 2 and name in done.stderr
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["my own"]
+
+
+@pytest.mark.parametrize("source", ["def half(): pass", "def half(x): raise SystemExit"])
+def test_a_call_that_cannot_begin_or_end_is_the_submissions_fault(own, source):
+    printed = own({"half.py": source}, only=["halved"]).stdout
+    assert "halved: no result" in printed and "Traceback" not in printed
 
 
 def test_a_fault_in_an_experiment_is_not_blamed_on_the_student(own, tmp_path):

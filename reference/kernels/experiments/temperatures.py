@@ -9,7 +9,7 @@ import numpy as np
 from case_study import baseline_errors, study
 from melbourne import GRIDS, describe, load, plot_predictions
 
-from grader.checks import matrix
+from grader.checks import matrix, on_copies
 from grader.errors import Failure
 from grader.experiments.lab import Cell, Lab, experiment, in_blocks
 
@@ -62,10 +62,11 @@ def outcome(lab: Lab, name: str) -> Any:
     """The kernel's Study, or the Failure that ended it. The comparison repeats neither."""
 
     def kernel(X: np.ndarray, Z: np.ndarray, **scales: float) -> np.ndarray:
-        function = lab.module(f"{name}_kernel.py")[f"calc_{name}_kernel"]
+        function = on_copies(getattr(lab.module(f"{name}_kernel.py"), f"calc_{name}_kernel"))
         return in_blocks(lambda B: matrix(function(B, Z, **scales), (len(B), len(Z))), X, len(Z))
 
     try:
-        return study(kernel, GRIDS[name], load("train"), load("valid"), load("test"))
+        with lab.running():
+            return study(kernel, GRIDS[name], load("train"), load("valid"), load("test"))
     except Failure as failure:
         return failure

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from linreg import LinearRegression
 
-from grader.checks import column, flat, vector
+from grader.checks import column, flat, on_copies, vector
 from grader.errors import Failure, Raised
 from grader.experiments.lab import Lab, experiment
 from grader.experiments.plots import BLUE, ORANGE, legend_below
@@ -104,8 +104,8 @@ def predictions(
     **settings: float,
 ) -> np.ndarray:
     model = lab.module("polyreg.py").PolynomialRegression(**settings)
-    model.fit(x_as(x), y_as(y))
-    return vector(model.predict(x_as(queries)), len(queries))
+    on_copies(model.fit)(x_as(x), y_as(y))
+    return vector(on_copies(model.predict)(x_as(queries)), len(queries))
 
 
 def errors(
@@ -120,7 +120,8 @@ def errors(
 ) -> np.ndarray:
     """errorTrain and errorTest as two rows, from three training rows on."""
     data = x_as(x), y_as(y), x_as(x_test), y_as(y_test)
-    result = lab.module("polyreg.py").learningCurve(*data, **settings)
+    with lab.running():
+        result = on_copies(lab.module("polyreg.py").learningCurve)(*data, **settings)
     if not (isinstance(result, tuple | list) or np.ndim(result)) or len(result) != 2:
         raise Failure("shape", "learningCurve must return two arrays: errorTrain, errorTest.")
     return np.array([vector(part, len(x), ignore_first=2)[2:] for part in result])
@@ -136,7 +137,7 @@ def leave_one_out(
         try:
             curves.append(errors(lab, *data, regLambda=regLambda, **settings))
         except Raised as failure:
-            if regLambda or not failure.kind.startswith("LinAlgError"):
+            if regLambda or failure.name != "LinAlgError":
                 raise
             lab.note(f"Where λ = 0 left a singular matrix, λ = {TINY_LAMBDA:g} was used.")
             curves.append(errors(lab, *data, regLambda=TINY_LAMBDA, **settings))

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from grader.checks import column, flat, matrix, vector
+from grader.checks import column, flat, matrix, on_copies, vector
 from grader.experiments.lab import Lab, experiment, in_blocks
 from grader.experiments.plots import Plane
 
@@ -34,8 +34,8 @@ def mapped_boundaries(lab: Lab) -> None:
     """
 
     def mapped(X: np.ndarray, x_as: Callable) -> np.ndarray:
-        result = lab.module("mapFeature.py").mapFeature(x_as(X[:, 0]), x_as(X[:, 1]))
-        return matrix(result, (len(X), None))
+        mapFeature = on_copies(lab.module("mapFeature.py").mapFeature)
+        return matrix(mapFeature(x_as(X[:, 0]), x_as(X[:, 1])), (len(X), None))
 
     def error(x_as: Callable) -> float:
         # In any order of the columns, the monomials of these three points have these sums.
@@ -76,9 +76,10 @@ def labels(
     alpha = float(1.5 / curvature * (len(X) if averages else 1))
     settings = {"alpha": alpha, "regLambda": regLambda, "epsilon": 1e-6, "maxNumIters": steps}
     model = lab.module("logreg.py").LogisticRegression(**settings)
-    model.fit(X, y_as(y))
+    on_copies(model.fit)(X, y_as(y))
+    predict = on_copies(model.predict)
     # The cut at 0.5 serves labels, booleans and probabilities alike.
-    return in_blocks(lambda B: vector(model.predict(B), len(B)), queries, X.shape[1]) >= 0.5
+    return in_blocks(lambda B: vector(predict(B), len(B)), queries, X.shape[1]) >= 0.5
 
 
 def descent_form(lab: Lab) -> dict[str, object]:

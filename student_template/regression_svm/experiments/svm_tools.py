@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from grader.checks import matrix
+from grader.checks import matrix, on_copies
 from grader.errors import Failure
 from grader.experiments.lab import Lab, in_blocks
 
@@ -17,7 +17,8 @@ MAX_STEPS = 200_000  # on a matrix that is no kernel, the solver might never end
 def own_kernel(lab: Lab, name: str, setting: float, X1: np.ndarray, X2: np.ndarray) -> np.ndarray:
     module = lab.module("svmKernels.py")
     setattr(module, GLOBAL[name], setting)
-    return in_blocks(lambda B: matrix(module[name](B, X2), (len(B), len(X2))), X1, len(X2))
+    kernel = on_copies(getattr(module, name))
+    return in_blocks(lambda B: matrix(kernel(B, X2), (len(B), len(X2))), X1, len(X2))
 
 
 def fitted_svm(X: np.ndarray, y: np.ndarray, C: float, **kernel: object) -> SVC:
