@@ -161,7 +161,9 @@ class Peer(Objects):
     def do_special(self, target: Any, name: str, *arguments: Any) -> Any:
         if name not in SPECIAL_METHODS or not hasattr(type(target), name):
             raise TypeError(f"'{type(target).__name__}' object has no {name}")
-        return getattr(type(target), name)(target, *arguments)
+        method = inspect.getattr_static(type(target), name)  # a mock's is no function
+        bind = getattr(type(method), "__get__", None)
+        return (bind(method, target, type(target)) if bind else method)(*arguments)
 
     def do_copy(self, target: Any) -> Any:
         return copy.copy(target)

@@ -100,7 +100,7 @@ def inputs_of(function: Any, task: str | None) -> Any:
 
 def describe(item: pytest.Item, parent: str, position: int, settings: Settings) -> Check:
     """`parent` is the id of its module or class. `position` counts the function's items."""
-    function = getattr(item, "function", item)  # a doctest carries its own notes
+    function = getattr(item, "function", item)
     name = getattr(item, "originalname", item.name)
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     tasks = tasks_of(function, settings)
@@ -112,8 +112,8 @@ def describe(item: pytest.Item, parent: str, position: int, settings: Settings) 
     is_unittest = isinstance(instance, unittest.TestCase)
     if is_unittest and len(tasks) > 1:
         raise UsageError(f"{name}: a method of a TestCase can be tagged with only one task.")
-    is_doctest = not isinstance(item, pytest.Function)
-    description = (not is_doctest and inspect.getdoc(function)) or name
+    is_doctest = getattr(function, "is_doctest", False)
+    description = inspect.getdoc(function) or name
     only_file = settings.files[0] if len(settings.files) == 1 else None
     column, timeout = (
         getattr(function, "__leaderboard_column__", None),

@@ -4,24 +4,29 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, Generic, TypeVar
 
 import pytest
 
 from grader.assignment.folders import Assignment
 from grader.boundary import ambient
-from grader.files import files_in
+from grader.errors import UsageError
 from grader.marking import private
+from grader.marking.desk import Desk, open_desk, record_layout, recorded_layout
+from grader.marking.layout import read_layout
 from grader.marking.plugin import Marker
+from grader.marking.suite_modules import SuiteModules
+from grader.marking.surroundings import Surroundings
 from grader.sandbox.imports import modules_in
+from grader.sandbox.remote import RemoteSession
 from grader.sandbox.session import Conditions
 
 Outcome = TypeVar("Outcome")
 # Nothing in a configuration file or an installed plugin may change a grade.
 OPTIONS = [
     *("-c", os.devnull, "--disable-plugin-autoload", "--capture=sys", "--tb=no", "-qq"),
-    *("-o", "python_files=test*.py *_test.py", "--no-header", "--no-summary"),
+    *("--no-header", "--no-summary"),
     *(f"-pno:{name}" for name in ("cacheprovider", "stepwise", "faulthandler", "junitxml")),
     *(f"-pno:{name}" for name in ("doctest", "pastebin", "unraisableexception", "threadexception")),
 ]
@@ -63,14 +68,35 @@ class _Driver(Generic[Outcome]):
         return True
 
 
+@contextlib.contextmanager
+def _surrounded(assignment: Assignment, marker: Marker, desk: Desk) -> Iterator[SuiteModules]:
+    """In the rehearsal, this ends by storing what the reference has done with files."""
+    session, modules = marker.session, SuiteModules(desk, assignment.checks / "assignment.toml")
+    if not isinstance(session, RemoteSession):
+        yield modules
+        return
+    surroundings = Surroundings(assignment, session, modules)
+    try:
+        with surroundings.in_place():
+            yield modules
+    except UsageError:
+        if desk.use or not surroundings.guard.refusals:
+            raise
+    if not desk.use:
+        if surroundings.guard.refusals:  # even if the suite has caught the exception
+            raise UsageError(surroundings.guard.refusals[0])
+        record_layout(marker.library.store, desk.layout, surroundings.learned())
+
+
 def run_checks(
     assignment: Assignment, marker: Marker, body: Callable[[Marker], Outcome]
 ) -> Outcome:
     """Return `body(marker)`, called once the checks are collected."""
     session, driver, folder = marker.session, _Driver(marker, body), str(assignment.checks)
+    layout, use = recorded_layout(marker.library.store) or (read_layout(assignment), None)
     for name in [name for name in os.environ if name.startswith("PYTEST_")]:
         del os.environ[name]
-    if any(b"mock" in p.read_bytes() for p in files_in(assignment.checks) if p.suffix == ".py"):
+    if layout.mentions_mock:
         import unittest.mock  # noqa: F401  # slow to import, but must be watched from the start
     private.watch_patches()
     ambient.fix_randomness()
@@ -78,6 +104,8 @@ def run_checks(
     search_path, complaints = sys.path.copy(), io.StringIO()
     try:
         with (
+            open_desk(assignment.checks, layout, assignment.supplied(), use, session.code) as desk,
+            _surrounded(assignment, marker, desk) as modules,
             session.importing(),
             driver.collecting,
             contextlib.redirect_stdout(complaints),
@@ -85,8 +113,9 @@ def run_checks(
         ):
             ambient.watch_the_usual()
             driver.collecting.enter_context(session.collecting())
-            places = [folder, "--rootdir", folder, "--confcutdir", folder]
-            pytest.main([*places, *OPTIONS], [marker, driver])
+            files = [modules.anchor, *(assignment.checks / file for file in layout.modules)]
+            places = [*map(str, files), "--rootdir", folder, "--confcutdir", folder]
+            pytest.main([*places, *OPTIONS], [marker, driver, modules])
             if error := session.fault or driver.error:
                 raise error
             if not (driver.outcome or marker.uncollected):

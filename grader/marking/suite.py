@@ -23,6 +23,7 @@ from grader.errors import UsageError
 from grader.files import cache_folder, files_in
 from grader.marking.check import Check
 from grader.marking.child import in_child
+from grader.marking.desk import recorded_layout
 from grader.marking.follow_through import FollowThrough
 from grader.marking.judge import Judge, Verdict
 from grader.marking.library import Library
@@ -75,7 +76,9 @@ class Suite:
 
     def judge(self, marker: Marker) -> Judge:
         follow_through = FollowThrough(marker.settings, marker.solution)
-        return Judge(marker, follow_through, PATIENCE * self.found["longest_call"])
+        recorded = recorded_layout(self.store)
+        own_limit = recorded[0].longest_timeout if recorded else 0  # which must come before ours
+        return Judge(marker, follow_through, max(PATIENCE * self.found["longest_call"], own_limit))
 
 
 def prepare(assignment: Assignment, runner: Runner) -> Suite:
@@ -83,7 +86,7 @@ def prepare(assignment: Assignment, runner: Runner) -> Suite:
     folders = (assignment.checks, assignment.reference, assignment.template)
     sources = [path for folder in folders for path in files_in(folder)]
     for part in ("boundary", "checks", "marking"):
-        sources += (PACKAGE / part).glob("*.py")
+        sources += (PACKAGE / part).rglob("*.py")
     version = "{}.{}".format(*sys.version_info)
     store = Store(cache_folder() / f"{assignment.name}-{version}-{digest(sources)}")
     suite = Suite(assignment, store, assignment.settings.seed)

@@ -29,6 +29,33 @@ LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *(p for p in sys.path if p.ends
 ENDED = "Your code ended the process that it runs in."
 
 
+class Escort:
+    """Is told of the traffic with the worker. marking/surroundings.py does the work."""
+
+    changes_paths = False
+    callbacks = 0  # how many of the worker's requests are being answered
+
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        yield
+
+    def before(self) -> None:
+        """A request is about to go out."""
+
+    def after(self) -> None:
+        """Its reply has come."""
+
+    def copy_of(self, file: str) -> str | None:
+        """Where a check can read this graded file."""
+        return None
+
+    def for_worker(self, text: str) -> str:
+        return text
+
+    def for_check(self, value: Any) -> Any:
+        return value
+
+
 class Conversation(TrustedPeer):
     """One generation of a session. Each request is timed, and an accident ends them all."""
 
@@ -41,11 +68,13 @@ class Conversation(TrustedPeer):
         self.handlers |= session.handlers  # type: ignore[arg-type]
         self.is_busy = self.is_over = False
         self.limit: float | None = None  # in place of that of a call
+        if session.escort.changes_paths:
+            vars(self)["tree"] = self._tree_with_workers_paths
 
     def request(self, action: str, *arguments: Any) -> Any:
         with self.turn:
             if self.is_over:
-                raise Stopped("crashed", ENDED)
+                return self.session.successor(arguments).request(action, *arguments)
             try:
                 if self.is_busy:
                     return super().request(action, *arguments)
@@ -56,6 +85,8 @@ class Conversation(TrustedPeer):
 
     def _outermost(self, action: str, arguments: tuple[Any, ...]) -> Any:
         session = self.session
+        if action != "root":
+            session.escort.before()
         seconds = self.limit or session.seconds
         self.channel.allow(seconds, session.deadline)
         self.is_busy, self.raised = True, None
@@ -66,13 +97,18 @@ class Conversation(TrustedPeer):
         except BaseException as error:
             if error is not self.raised:  # such as the check's own alarm, in mid-exchange
                 session.refresh()
+                session.was_interrupted = True
             raise
         finally:
             self.is_busy, self.raised = False, None
             session.longest_call = max(session.longest_call, monotonic() - self.channel.start)
+            session.escort.after()
         if session.is_collecting:
             session.journal.append((action, arguments, value))
-        return value
+        return session.escort.for_check(value)
+
+    def _tree_with_workers_paths(self, value: Any) -> Any:
+        return super().tree(self.session.escort.for_worker(value) if type(value) is str else value)
 
     def exception(self, error: BaseException, note: Any) -> BaseException:
         self.raised: BaseException | None = error
@@ -81,7 +117,11 @@ class Conversation(TrustedPeer):
 
     def perform(self, action: str, arguments: list[Any]) -> Any:
         self.shared.deliver()
-        return super().perform(action, arguments)
+        self.session.escort.callbacks += 1
+        try:
+            return super().perform(action, arguments)
+        finally:
+            self.session.escort.callbacks -= 1
 
     def origin(self, module: str) -> str:
         return self.session.origin(module)
@@ -121,11 +161,13 @@ class RemoteSession(Session):
         self.journal: list[tuple[str, tuple[Any, ...], Any]] = []
         self.is_collecting = False
         self.longest_call = 0.0
+        self.escort = Escort()
+        self.was_interrupted = False  # by the check's own time limit, after which it may go on
         self.finder = Finder(self)
         self.origin = cache(self._origin)
 
     def use(self, conditions: Conditions) -> None:
-        self.accident = None
+        self.accident, self.was_interrupted = None, False
         if conditions.forbidden != self.conditions.forbidden:
             self.refresh()  # a routine is withheld for a worker's whole life
         if not self.peer or conditions != self.conditions:
@@ -154,8 +196,7 @@ class RemoteSession(Session):
         self.require(name)
         if name in self.hung:
             raise self.hung[name].with_traceback(None)
-        if not self.peer and (self.is_collecting or not self.accident):
-            self._begin()
+        self.ready_host()
         try:
             with self._slowly():
                 self.modules[name] = self.host.load(name, again)
@@ -175,9 +216,34 @@ class RemoteSession(Session):
         assert self.peer
         return self.peer.lookup(found, name)
 
+    def library(self, name: str) -> Any:
+        """A library in the worker, even if one of the student's files has its name."""
+        return self.ready_host().library(name)
+
+    def ready_host(self) -> Any:
+        if not self.peer and (self.is_collecting or not self.accident):
+            self._begin()
+        return self.host
+
+    def successor(self, arguments: tuple[Any, ...]) -> Conversation:
+        """The conversation in which to go on, for a check that has timed a call out itself."""
+        if self.was_interrupted and not self.accident:
+            self.ready_host()
+            peers = {proxy.LINKS[id(each)].peer for each in arguments if proxy.is_proxy(each)}
+            if self.peer and peers == {self.peer}:
+                return self.peer
+        raise Stopped("crashed", ENDED)
+
+    def interrupt(self) -> None:
+        """End the call that another of the check's threads is still waiting for."""
+        if (peer := self.peer) and peer.is_busy:
+            accident, timeouts, peer.channel.deadline = self.accident, self.timeouts, 0
+            with peer.turn:
+                self.accident, self.timeouts, self.was_interrupted = accident, timeouts, True
+
     def file_of(self, name: str) -> str | None:
-        paths = (path for file, path in self.code.chosen.items() if module_name(file) == name)
-        return next((str(self.runner.folder / path) for path in paths if self.peer), None)
+        files = (file for file in self.code.chosen if module_name(file) == name)
+        return next((self.escort.copy_of(file) for file in files), None)
 
     def cpu_seconds(self) -> float:
         seconds = self.runner.cpu_seconds()
@@ -185,6 +251,7 @@ class RemoteSession(Session):
 
     def settle(self, task: Task | None) -> None:
         """The worker's news has come with its messages."""
+        self.interrupt()
 
     def trace_of(self, error: BaseException) -> Trace:
         match vars(error).get("__trace__"):
@@ -261,12 +328,13 @@ class RemoteSession(Session):
         code, deadline = self.code, self.deadline
         self.knows_secrets, self.deadline = False, monotonic() + 120
         try:
-            self.runner.start(self.limits.memory_mb)
-            self._converse(Line(self.runner))
-            with self._slowly(120):
-                self.host.unpack(self.runner.files_to_send(code))
-                self.host.open(list(code.files), code.chosen, code.helpers, code.folder)
-                self.host.withhold(list(self.conditions.forbidden))
+            with self.escort.starting():
+                self.runner.start(self.limits.memory_mb)
+                self._converse(Line(self.runner))
+                with self._slowly(120):
+                    self.host.unpack(self.runner.files_to_send(code))
+                    self.host.open(list(code.files), code.chosen, code.helpers, code.folder)
+                    self.host.withhold(list(self.conditions.forbidden))
         except Exception as error:
             is_ours = isinstance(error, Failure)
             self.fault = RuntimeError(f"a worker could not start: {error}") if is_ours else error

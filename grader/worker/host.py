@@ -3,7 +3,10 @@
 In a kit these methods are called directly. In the sandbox they are called through a proxy.
 """
 
+import contextlib
 import errno
+import importlib
+import marshal
 import os
 import sys
 import time
@@ -90,6 +93,28 @@ class Host:
         """Scratch code at the top of a file may try a withheld routine. It gets no answer."""
         if self.withholding:
             self.withholding.offence = None
+
+    def library(self, name: str) -> ModuleType:
+        return importlib.import_module(name)
+
+    def follow(self, folder: str, variables: tuple[tuple[str, str | None], ...]) -> None:
+        """Work where the check does, and with the environment variables that it has changed."""
+        with contextlib.suppress(OSError):  # a folder that is not for student code
+            os.chdir(folder)
+        for name, value in variables:
+            os.environ.pop(name, None)
+            os.environ.update({} if value is None else {name: value})
+
+    def run_text(self, how: str, text: Any, is_compiled: bool, given: Any) -> tuple[Any, Any]:
+        """The value of `exec` or `eval` with the given pairs as globals, and the pairs it binds."""
+        before, names = dict(given), dict(given)
+        value = {"exec": exec, "eval": eval}[how](
+            marshal.loads(text) if is_compiled else text, names
+        )
+        del names["__builtins__"]
+        return value, tuple(
+            pair for pair in names.items() if before.get(pair[0], names) is not pair[1]
+        )
 
     def exports(self, module: ModuleType) -> tuple[list[str], dict[str, str]]:
         """The names that `import *` takes, and those that stand for a library's module."""

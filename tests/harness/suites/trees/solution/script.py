@@ -1,0 +1,2 @@
+age = int(input("Age? "))
+print("Next year:", age + 1)
