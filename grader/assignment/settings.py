@@ -75,16 +75,3 @@ class Settings(Written, frozen=True):
 
     files: list[str] = []  # what students must hand in, as paths in reference/NAME
     modules: list[str] = []  # the top-level names that a check imports from the student
-
-    @property
-    def regular_points(self) -> float:
-        return sum(task.points or 0 for task in self.tasks.values() if not task.extra_credit)
-
-    @property
-    def scale(self) -> float:
-        return self.total_points / self.regular_points if self.total_points else 1
-
-    @property
-    def full_marks(self) -> float:
-        """The most that can be earned, extra credit included."""
-        return self.scale * sum(task.points or 0 for task in self.tasks.values())

@@ -21,7 +21,12 @@ class Mistake(NamedTuple):
 
 def given(inputs: Function | Mapping[str, Function], examples: int = 25) -> Decorator:
     """Run the check on `examples` dicts from `inputs(draw)`, or from `inputs[task](draw)`."""
-    return _for_each_case(inputs=inputs, examples=examples)
+
+    def decorate(check: Function) -> Function:
+        named = _named_after(check, inputs) if callable(inputs) else inputs
+        return _for_each_case(inputs=named, examples=examples)(check)
+
+    return decorate
 
 
 def accept(**alternatives: Sequence[Any]) -> Decorator:
@@ -62,6 +67,15 @@ def column(values: np.ndarray) -> np.ndarray:
 
 def column_matrix(values: np.ndarray) -> np.ndarray:
     return np.asmatrix(column(values))
+
+
+def _named_after(check: Function, inputs: Function) -> Function:
+    """Inputs are stored under their function's name, which a lambda has to borrow."""
+    if "<" not in getattr(inputs, "__qualname__", "<"):
+        return inputs
+    named = functools.partial(inputs)
+    vars(named).update(__module__=check.__module__, __qualname__=f"inputs of {check.__qualname__}")
+    return named
 
 
 def _for_each_case(**notes: Any) -> Decorator:

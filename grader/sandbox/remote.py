@@ -87,6 +87,7 @@ class Conversation(TrustedPeer):
         session = self.session
         if action != "root":
             session.escort.before()
+        session.requests += 1
         seconds = self.limit or session.seconds
         self.channel.allow(seconds, session.deadline)
         self.is_busy, self.raised = True, None
@@ -130,6 +131,11 @@ class Conversation(TrustedPeer):
         if self.session.is_reference:
             self.session.handed_to.add(name)
         return name in self.session.handed_to
+
+    def export(self, value: Any) -> int:
+        if self.session.is_reference:
+            self.session.lent.append(value)
+        return super().export(value)
 
     def known(self, value: Any) -> Any:
         if type(value) is RemoteModule and value.__name__ in self.session.modules:

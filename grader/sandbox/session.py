@@ -48,6 +48,9 @@ class Session(ABC):
         # runs, it may give to any, and they are noted here.
         self.handed_to: set[str] = set()
         self.is_reference = False
+        # By these two, a rehearsal knows which of the solution's answers depend on the submission.
+        self.requests = 0
+        self.lent: list[Any] = []  # the check's objects that the code has been given
         self.handlers = {"forbidden": self._note_offence, "skipped": self._note_skipped}
 
     @abstractmethod

@@ -1,6 +1,5 @@
 """The handouts agree with the checks, the reference and the experiments."""
 
-import json
 import re
 import subprocess
 import sys
@@ -10,16 +9,11 @@ from helpers import ROOT
 
 from grader.assignment.folders import find_assignment
 from grader.experiments.run import find_experiments
+from grader.marking.suite import prepare
+from grader.sandbox.launch import open_runner
 
 ASSIGNMENTS = pytest.mark.parametrize("name", ["kernels", "regression_svm"])
 KINDS = ("values", "speed")
-LIST_CHECKS = """
-import json, sys
-from grader.assignment.folders import find_assignment
-from grader.suite.run import with_suite
-checks = with_suite(find_assignment(None, sys.argv[1]), lambda suite: [*suite.checks.values()])
-print(json.dumps([(check.task, check.tags, check.weight) for check in checks]))
-"""
 
 
 def handout(name):
@@ -46,13 +40,14 @@ def test_points_are_those_of_the_checks(name):
         for check, *cells in rows:
             points = zip(tasks, cells, strict=True)
             listed += [(task, kind(check.split()), float(cell)) for task, cell in points if cell]
-    checks = json.loads(
-        subprocess.check_output([sys.executable, "-c", LIST_CHECKS, name], cwd=ROOT)
-    )
-    assert sorted(listed) == sorted((task, kind(tags), weight) for task, tags, weight in checks)
-    settings = find_assignment(None, name).settings
-    assert totals == {task: details.points for task, details in settings.tasks.items()}
-    assert f"worth {settings.regular_points:g} points" in handout(name).read_text(encoding="utf-8")
+    assignment = find_assignment(None, name)
+    with open_runner(assignment, [], [], trust=True) as runner:
+        checks = prepare(assignment, runner).checks
+    assert sorted(listed) == sorted((c.task, kind(c.tags), c.points) for c in checks)
+    tasks = assignment.settings.tasks
+    assert totals == {task: sum(c.points for c in checks if c.task == task) for task in tasks}
+    regular = sum(totals[task] for task in tasks if not tasks[task].extra_credit)
+    assert f"worth {regular:g} points" in handout(name).read_text(encoding="utf-8")
 
 
 @ASSIGNMENTS
