@@ -19,7 +19,9 @@ import time
 from pathlib import Path
 from typing import Any, NoReturn
 
+from grader.boundary.codecs import OPTIONAL
 from grader.worker import confine, usage
+from grader.worker.read_ahead import ReadAhead
 from grader.worker.serve import serve
 
 POLL_SECONDS = 0.02
@@ -124,6 +126,7 @@ def main() -> NoReturn:
     control = socket.socket(fileno=sys.stdin.fileno())
     jails: dict[str, confine.Jail] = {}
     worker = None
+    ReadAhead(f"grader.boundary.{module}" for module in OPTIONAL.values()).install()
     gc.freeze()  # spares workers the copying of pages that a collection would touch
     try:
         while True:
