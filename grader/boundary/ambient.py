@@ -129,6 +129,11 @@ class Randomness:
     def __init__(self) -> None:
         self.states = {name: (each.fingerprint(), each.get()) for name, each in GENERATORS.items()}
 
+    def has_moved(self) -> bool:
+        return any(
+            GENERATORS[name].fingerprint() != then for name, (then, _) in self.states.items()
+        )
+
     def restore(self) -> None:
         for name, generator in GENERATORS.items():
             if generator.fingerprint() != self.states[name][0]:

@@ -15,7 +15,7 @@ import numpy as np
 from msgspec import msgpack
 
 from grader.boundary import values
-from grader.boundary.ambient import GENERATORS
+from grader.boundary.ambient import GENERATORS, Randomness
 from grader.boundary.proxy import is_proxy
 from grader.checks.inputs import as_drawn, fresh
 from grader.checks.trial import running
@@ -86,12 +86,12 @@ class Store:
         return self._record(fingerprint(question), compute)
 
     def _record(self, key: bytes, compute: Callable[[], Any]) -> Any:
-        before = _random_states()
+        before = Randomness()
         answer = recorded = self._compute(compute)
-        after = _random_states()
-        if any(fingerprint(after[name]) != fingerprint(before[name]) for name in before):
+        if before.has_moved():
             self.entries[key] = IS_RANDOM
-            key, recorded = fingerprint((key, before)), (answer, after)
+            states = {name: state for name, (_, state) in before.states.items()}
+            key, recorded = fingerprint((key, states)), (answer, _random_states())
         with contextlib.suppress(TypeError):  # what is not plain data is computed each time
             if self.size < MAX_BYTES:
                 self.entries[key] = values.dump(recorded)

@@ -27,7 +27,9 @@ def grade_upload(
     """Grade one upload, before any policy. `publish` gets provisional results on the way."""
     start = monotonic()
     try:
-        result = in_child(lambda: _grade(suite, runner, upload, publish))
+        result = in_child(
+            lambda: _grade(suite, runner, upload, publish), suite.assignment.settings.limits
+        )
     except UsageError:
         raise
     except Exception:

@@ -7,14 +7,16 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
+from grader.assignment.settings import Limits
 from grader.errors import UsageError
 
 Outcome = TypeVar("Outcome")
 
 
-def in_child(function: Callable[[], Outcome]) -> Outcome:
+def in_child(function: Callable[[], Outcome], limits: Limits | None = None) -> Outcome:
     """Where there is no safe fork, it runs here, and only the checks' modules are renewed."""
     if sys.platform != "linux":
         return function()
@@ -23,7 +25,9 @@ def in_child(function: Callable[[], Outcome]) -> Outcome:
     if not (pid := os.fork()):
         try:
             os.close(reading)
-            _die_with_parent()
+            ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
+            if limits:
+                _limit(limits)
             with open(writing, "wb") as pipe:  # noqa: PTH123
                 pipe.write(_outcome_of(function))
         finally:
@@ -52,5 +56,16 @@ def _outcome_of(function: Callable[[], object]) -> bytes:
         return pickle.dumps((None, RuntimeError(traceback.format_exc())))
 
 
-def _die_with_parent() -> None:
-    ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
+def _limit(limits: Limits) -> None:
+    """A result such as range(10**12) can make a check itself fill memory, or never end."""
+    import resource  # which Windows lacks
+
+    pages_in_use = int(Path("/proc/self/statm").read_text().split()[5])
+    room = {
+        resource.RLIMIT_DATA: pages_in_use * resource.getpagesize() + 4 * limits.memory_mb * 2**20,
+        resource.RLIMIT_CPU: int(2 * limits.total_seconds) + 120,
+    }
+    for kind, amount in room.items():
+        ceiling = resource.getrlimit(kind)[1]
+        if ceiling == resource.RLIM_INFINITY or amount < ceiling:
+            resource.setrlimit(kind, (amount, ceiling))

@@ -51,6 +51,7 @@ class TaskState:
     gave_no_result: bool = False
     helpful_aid: Aid = ()
     timeouts: int = 0
+    blocked: Blocked | None = None  # why the values check could not run
     hopeless: Failure | None = None  # why the remaining checks are not run
 
 
@@ -100,7 +101,7 @@ class Judge:
             return Verdict(check, failure=state.hopeless)
         if check.after_values and state.values_wrong:
             message = "These points need the right values first."
-            return Verdict(check, failure=Failure("after-values", message))
+            return Verdict(check, failure=state.blocked or Failure("after-values", message))
         verdict = self._attempt_with_follow_through(check, state)
         failure = verdict.failure
         if not failure:
@@ -108,6 +109,8 @@ class Judge:
                 state.form = state.form | verdict.trial.form
             return verdict
         state.values_wrong |= check.is_values
+        if check.is_values and isinstance(failure, Blocked):
+            state.blocked = failure
         if failure.kind == "forbidden":
             self._forfeit(verdict, failure)
         if failure.kind == "forbidden" or (failure.kind == "timeout" and state.timeouts > 1):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from grader.boundary.ambient import Randomness
 from grader.checks.inputs import fresh
 from grader.checks.store import Store
 from grader.checks.trial import Example
@@ -67,8 +68,11 @@ class Library:
         def compute() -> list[Example]:
             from grader.checks.generate import generate
 
-            seed = f"{self.seed} {inputs.__qualname__} {purpose}"
-            return generate(inputs, count, seed, decimals, reach)
+            seed, randomness = f"{self.seed} {inputs.__qualname__} {purpose}", Randomness()
+            try:
+                return generate(inputs, count, seed, decimals, reach)
+            finally:
+                randomness.restore()  # which Hypothesis reseeds
 
         question = ("examples", inputs.__module__, inputs.__qualname__, count, purpose)
         examples: list[Example] = self.store.remember(question, compute)

@@ -193,7 +193,8 @@ class Marker:
         running.trial = trials[0]
         running.each_case = lambda *call: self._each_case(*call, cases, trials)
         try:
-            check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=None)
+            with session.watching():
+                check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=None)
             session.settle(self.settings.tasks.get(check.task or ""))
             self._conclude(check, trials)
         finally:

@@ -114,7 +114,7 @@ def rehearse(suite: Suite, runner: Runner, only_visible: bool = False) -> None:
         suite.store.put(REHEARSAL, found)
         return suite.store.content()
 
-    suite.store.take(in_child(run))
+    suite.store.take(in_child(run, suite.assignment.settings.limits))
     for name in ("found", "checks"):
         vars(suite).pop(name, None)
 
@@ -157,6 +157,8 @@ def _observe(
             f"The reference's {location.file}, line {location.line}, raises {statement.why}"
         )
     for check in checks:
+        if check.is_values:
+            _require_mistakes(marker, check)
         if check.inputs and not check.skip_reason:
             _ask_everything(marker, judge.verdicts[check])
     return {
@@ -165,6 +167,13 @@ def _observe(
         "libraries": libraries,
         "longest_call": longest_call,
     }
+
+
+def _require_mistakes(marker: Marker, check: Check) -> None:
+    try:
+        marker.library.mistakes(check)
+    except Exception:
+        raise UsageError(f"mistakes.py fails:\n{traceback.format_exc(limit=-2)}") from None
 
 
 def _require_a_routine(name: str) -> None:
@@ -203,9 +212,8 @@ def _require_a_pass(verdict: Verdict, marker: Marker) -> None:
 def _ask_everything(marker: Marker, verdict: Verdict) -> None:
     """Meet each input that feedback could, so that the oracles' answers to it are stored."""
     check, library, store = verdict.check, marker.library, marker.library.store
-    examples = library.graded(check) + library.spare(check) + library.small(check)
+    examples = library.spare(check) + library.small(check)
     if check.is_values:
-        library.mistakes(check)
         examples += [
             example for found in library.variations(check).values() for _, example in found
         ]
@@ -222,6 +230,7 @@ def _ask_everything(marker: Marker, verdict: Verdict) -> None:
     if store.asked == asked:
         return
     asks_anew(usual, examples)
+    examples = library.graded(check) + examples
     # Layouts seldom change the questions, but readings do. Only those are tried in combination.
     readings = {
         name: [usual[name], *(v for v in values if asks_anew(usual | {name: v}, examples[:3]))]

@@ -1,7 +1,9 @@
 """A session whose code runs in a worker, which is replaced when it dies or hits a limit."""
 
 import importlib
+import math
 import os
+import signal
 import sys
 import sysconfig
 import types
@@ -276,6 +278,22 @@ class RemoteSession(Session):
             for name in self._students_modules():
                 del sys.modules[name]
             sys.modules.update(displaced)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        def give_up(*_: object) -> None:
+            raise self.stopped("timeout", self.seconds)
+
+        seconds = self.deadline - monotonic()
+        is_timed = sys.platform == "linux" and math.isfinite(seconds)
+        if is_timed:
+            signal.signal(signal.SIGPROF, give_up)  # SIGALRM is left to the checks
+            signal.setitimer(signal.ITIMER_PROF, max(seconds, 0) + 1)
+        try:
+            yield
+        finally:
+            if is_timed:
+                signal.setitimer(signal.ITIMER_PROF, 0)
 
     @contextmanager
     def collecting(self) -> Iterator[None]:

@@ -83,6 +83,11 @@ class Session(ABC):
         """What the checks do within this has to last through every later generation."""
         yield
 
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Within this, the check's own work on the student's behalf cannot pass the deadline."""
+        yield
+
     @abstractmethod
     def settle(self, task: Task | None) -> None:
         """Take in what has happened during a run of one of this task's checks."""
