@@ -13,6 +13,7 @@ from typing import Any
 
 from grader.errors import UsageError
 from grader.files import cache_folder, is_stream
+from grader.sandbox.room import MAX_DISK_BYTES, check_room
 from grader.sandbox.runner import Ending, Runner
 from grader.submission.choose import Code
 from grader.worker import usage
@@ -28,9 +29,11 @@ sys.path += sys.argv[2:]
 from grader.worker.warden import main
 main()
 """
-PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+PASSED_ON = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 ENVIRONMENT = {
     "LC_ALL": "C.UTF-8",
+    "USER": "student",
+    "LOGNAME": "student",
     "PYTHONHASHSEED": "0",
     "MPLBACKEND": "Agg",
     "OMP_NUM_THREADS": "1",
@@ -48,7 +51,7 @@ class Unconfined(UsageError):
 
     def __init__(self, reason: str) -> None:
         super().__init__(
-            f"Student code cannot be confined on this machine: {reason}. Grade inside the "
+            f"Student code cannot be confined on this machine: {reason}. Grade inside a "
             "container (docs/gradescope.md), or pass --trust for code that you would run yourself."
         )
 
@@ -61,6 +64,7 @@ class ConfinedRunner(Runner):
         self.trust = trust
         self.control, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+        environment["PATH"] = search_path()
         libraries = [path for path in sys.path if path not in site.getsitepackages()]
         libraries = [path for path in libraries if path.endswith("-packages")]
         with far_end:
@@ -74,14 +78,27 @@ class ConfinedRunner(Runner):
             )
 
     def start(self, memory_mb: int) -> None:
+        check_room()
         self.channel, far_end = socket.socketpair()
         self.crash_log = tempfile.TemporaryFile()  # noqa: SIM115
-        order = {"secrets": self.secrets, "outputs": self.outputs, "memory_mb": memory_mb}
+        order = {
+            "do": "start",
+            "secrets": self.secrets,
+            "outputs": self.outputs,
+            "temp": tempfile.gettempdir(),
+            "shared": self.shared and str(self.shared.resolve()),
+            "memory_mb": memory_mb,
+            "disk_bytes": MAX_DISK_BYTES,
+        }
         with far_end:
-            descriptors = [far_end.fileno(), self.crash_log.fileno()]
-            self.pid: int = self._tell({**order, "temp": tempfile.gettempdir()}, descriptors)
-        breaches, folder = json.loads(self.channel.recv(2**16))
+            self.pid, folder = self._tell(order, [far_end.fileno(), self.crash_log.fileno()])
         self.folder = Path(folder)
+        self.channel.settimeout(60)
+        with self.channel.makefile("rb") as greeting:  # one line, and then the worker waits
+            line = greeting.readline()
+        if not line:
+            raise RuntimeError(f"a worker ended as it started: {self.stop()}")
+        breaches = json.loads(line)
         if breaches and not self.trust:
             self.stop()
             raise Unconfined(f"it could {breaches[0]}")
@@ -91,7 +108,7 @@ class ConfinedRunner(Runner):
             return Ending()
         channel, self.channel = self.channel, None
         with channel, self.crash_log:
-            status, exceeded = self._tell({"trace": trace}, [])
+            status, exceeded = self._tell({"do": "stop", "trace": trace}, [])
             log = os.pread(self.crash_log.fileno(), 2**14, 0)
         return Ending(status, exceeded, log.decode(errors="replace"))
 
@@ -109,8 +126,15 @@ class ConfinedRunner(Runner):
         self.warden.wait()
 
     def _tell(self, order: dict[str, Any], descriptors: list[int]) -> Any:
-        socket.send_fds(self.control, [json.dumps(order).encode()], descriptors)
-        reply = self.control.recv(2**12)
-        if not reply:
-            raise RuntimeError("the process that supervises student code has ended")
-        return json.loads(reply)
+        order_id = os.urandom(8).hex()
+        socket.send_fds(self.control, [json.dumps(order | {"id": order_id}).encode()], descriptors)
+        while message := self.control.recv(2**14):
+            answered, reply = json.loads(message)
+            if answered == order_id:  # a process that died may have left its reply unread
+                return reply
+        raise RuntimeError("the process that supervises student code has ended")
+
+
+def search_path() -> str:
+    """A worker's PATH, on which `python` is the grader's own, with its libraries."""
+    return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])

@@ -1,9 +1,11 @@
-"""What a worker and its children use, as Linux reports it to an outside observer."""
+"""What a worker and its children use, as Linux reports it to an outside observer.
+
+psutil would add its import to the start of every grade, and reads CPU time only in whole ticks.
+"""
 
 import contextlib
 import os
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -40,15 +42,40 @@ def cpu_seconds(group: int) -> float:
     return total
 
 
-def memory_bytes(pids: Iterable[int]) -> int:
-    """Resident memory, less the pages of library files, which all the processes share."""
-    total = 0
+def memory_exceeds(pids: list[int], max_bytes: int) -> bool:
+    """Resident memory counts, less the pages of library files, which all the processes share."""
+    if sum(map(_resident, pids)) <= max_bytes:
+        return False
+    # Shares are slower to read, and too high if processes end meanwhile. So they are read twice.
+    return len(pids) == 1 or all(sum(map(_share, pids)) > max_bytes for _ in range(2))
+
+
+def _resident(pid: int) -> int:
+    return _sum_of(f"/proc/{pid}/status", b"RssAnon:", b"RssShmem:")
+
+
+def _share(pid: int) -> int:
+    """A page that a pool's processes share with their parent is divided among them."""
+    return _sum_of(f"/proc/{pid}/smaps_rollup", b"Pss_Anon:", b"Pss_Shmem:") or _resident(pid)
+
+
+def _sum_of(path: str, *labels: bytes) -> int:
+    try:
+        lines = Path(path).read_bytes().splitlines()
+    except OSError:
+        return 0
+    return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith(labels))
+
+
+def nameless_bytes(pids: list[int]) -> int:
+    """The size of the files that were removed, but are still open."""
+    sizes = {}
     for pid in pids:
-        with contextlib.suppress(OSError):
-            for line in Path(f"/proc/{pid}/status").read_bytes().splitlines():
-                if line.startswith((b"RssAnon:", b"RssShmem:")):
-                    total += int(line.split()[1]) * 1024
-    return total
+        with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+            for descriptor in descriptors:
+                if (status := descriptor.stat()).st_nlink == 0:
+                    sizes[status.st_dev, status.st_ino] = status.st_blocks * 512
+    return sum(sizes.values())
 
 
 def disk_exceeds(paths: list[str], max_files: int, max_bytes: int) -> bool:

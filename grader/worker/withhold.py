@@ -38,9 +38,12 @@ SOURCES = {name: (HERE / name).read_bytes() for name in ("withhold.py", "withhel
 OWN_CODE = f"{HERE.parent if __package__ else HERE}{os.sep}"  # the grader, or a new Python's copy
 LOADERS: tuple[Any, ...] = (SourceFileLoader, ExtensionFileLoader)
 SITECUSTOMIZE = """\
-import pathlib, withhold
-child = withhold.Withholding({names!r}, lambda file, line: None, for_good=True)
-child.watch_imports(pathlib.Path(__file__).parent)
+import importlib.machinery, importlib.util, pathlib, sys, withhold
+here = pathlib.Path(__file__).parent
+rest = [path for path in sys.path if path != str(here)]
+if hidden := importlib.machinery.PathFinder.find_spec("sitecustomize", rest):
+    hidden.loader.exec_module(importlib.util.module_from_spec(hidden))
+withhold.Withholding({names!r}, lambda file, line: None, for_good=True).watch_imports(here)
 """
 
 
@@ -93,7 +96,7 @@ class Withholding:
     @property
     def offence(self) -> "tuple[str, Location | None] | None":
         """The first routine that was called, and the student's line. Set it to None to clear it."""
-        if not (self._record and os.access(self._record, os.F_OK)):
+        if not (self._record and os.path.exists(self._record)):  # noqa: PTH110 (quicker)
             return None
         from grader.errors import Location  # a new Python has no grader, but never asks
 
