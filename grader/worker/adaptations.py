@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 SIGNAL_REQUEST = struct.Struct("ii")  # a process and a signal, written to the warden's pipe
+SEMAPHORE_BYTES = 64
 MAX_CPUS = 4  # a pool of one process for each of a large host's cores would pass the limits
 THREAD_STACK_BYTES = 2 * 2**20  # a stack counts as memory, used or not
 
@@ -83,31 +84,38 @@ def _remove_shared(name: str) -> None:
     _shared_path(name).unlink()
 
 
-class FileSemaphore(_multiprocessing.SemLock):  # type: ignore[misc]
+class FileSemaphore:
     """The lock behind multiprocessing's queues and pools, kept in a file of the worker's own."""
 
-    name: Any = None
+    SemLock = _multiprocessing.SemLock  # wrapped, because its `_rebuild` cannot make a subclass
+    SEM_VALUE_MAX = SemLock.SEM_VALUE_MAX
 
-    def __new__(cls, kind: int, value: int, maxvalue: int, name: str, unlink: bool) -> Any:
+    def __init__(self, kind: int, value: int, maxvalue: int, name: str, unlink: bool) -> None:
         with _shared_path(name).open("xb") as file:
-            file.write(bytes(64))
-        lock = cls._rebuild(0, kind, maxvalue, name)
-        libc.sem_init(ctypes.c_void_p(lock.handle), 1, value)
+            file.write(bytes(SEMAPHORE_BYTES))
+        self._open(kind, maxvalue, name)
+        libc.sem_init(ctypes.c_void_p(self.lock.handle), 1, value)
         if unlink:
             _remove_shared(name)
-            lock.name = None
-        return lock
+            self.name = None
 
     @classmethod
-    def _rebuild(cls, handle: int, kind: int, maxvalue: int, name: Any) -> Any:
-        if name:
-            with _shared_path(name).open("r+b") as file:
-                access = mmap.PROT_READ | mmap.PROT_WRITE
-                size, offset = ctypes.c_size_t(64), ctypes.c_long(0)
-                handle = libc.mmap(None, size, access, mmap.MAP_SHARED, file.fileno(), offset)
-        lock: Any = super()._rebuild(handle, kind, maxvalue, None)
-        lock.name = name
-        return lock
+    def _rebuild(cls, handle: int, kind: int, maxvalue: int, name: str) -> "FileSemaphore":
+        """The same lock, in a process that was spawned."""
+        semaphore = cls.__new__(cls)
+        semaphore._open(kind, maxvalue, name)
+        return semaphore
+
+    def _open(self, kind: int, maxvalue: int, name: str) -> None:
+        size, offset = ctypes.c_size_t(SEMAPHORE_BYTES), ctypes.c_long(0)
+        with _shared_path(name).open("r+b") as file:
+            access = mmap.PROT_READ | mmap.PROT_WRITE
+            address = libc.mmap(None, size, access, mmap.MAP_SHARED, file.fileno(), offset)
+        self.lock = self.SemLock._rebuild(address, kind, maxvalue, None)
+        self.name: str | None = name
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.lock, name)
 
 
 def _avoid_the_fork_server(module: Any) -> None:
