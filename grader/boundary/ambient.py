@@ -24,6 +24,7 @@ from numpy.random import bit_generator
 from grader.boundary import arrays
 from grader.boundary.codecs import require, set_random_state
 from grader.boundary.peer import News, Peer
+from grader.boundary.proxy import is_proxy
 
 MAX_PRINTED = 2**20  # bytes in one message; the end is kept
 MAX_WARNINGS = 100  # in one message
@@ -276,6 +277,12 @@ class StudentSide:
     def _take_warning(self, message: Any, _: Any, file: str, line: int, *rest: Any) -> None:
         if len(self.warnings) < MAX_WARNINGS:
             self.warnings.append(("warn", message, file, line))
+
+    def leave_conversation(self) -> None:
+        """A forked child cannot reach the checks' objects, such as pytest's `sys.stdin`."""
+        for owner, name in list(self.originals):
+            if is_proxy(vars(owner).get(name)):
+                self._patch(owner, name)
 
     def _patch(self, owner: Any, name: str, *replacement: Any) -> None:
         original = self.originals.setdefault((owner, name), vars(owner).get(name, UNSET))

@@ -1,7 +1,5 @@
 """Gives one submission its verdicts, check by check, and charges each mistake once."""
 
-import shutil
-import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, field
 from time import monotonic
@@ -15,11 +13,11 @@ from grader.marking.check import Check
 from grader.marking.follow_through import FollowThrough
 from grader.marking.forms import Run, attempt
 from grader.marking.plugin import Marker
+from grader.sandbox.room import check_room
 from grader.sandbox.session import Conditions
 from grader.worker.stand_in import StandIn
 
 Aid = tuple[StandIn, ...]
-SMALLEST_FREE_DISK = 2**20
 
 
 @dataclass
@@ -82,7 +80,7 @@ class Judge:
         self.session.call_seconds = self.call_seconds(check)
         verdict = self.verdicts[check] = self._decide(check, self.tasks[check.group])
         if verdict.failure and verdict.runs:
-            _require_room_on_disk()
+            check_room(self.session.met_os_error)
         return verdict
 
     def rank(self, check: Check) -> int:
@@ -219,9 +217,3 @@ class Judge:
             is_revealing = self.rank(check) < self.rank(offending.check)
             if check.group == offending.check.group and verdict.points and not is_revealing:
                 verdict.points, verdict.failure, verdict.runs = 0, failure, []
-
-
-def _require_room_on_disk() -> None:
-    """A failure proves nothing on a machine where right code cannot write."""
-    if shutil.disk_usage(tempfile.gettempdir()).free < SMALLEST_FREE_DISK:
-        raise OSError(f"the disk that holds {tempfile.gettempdir()} is full")

@@ -9,12 +9,13 @@ NEARLY_FULL_BYTES = 2**20
 MAX_DISK_BYTES = 150 * 2**20  # what a worker may write
 
 
-def check_room(error: BaseException | None = None) -> None:
-    """Raise if lack of room may be why student code failed, with this `error` if it raised one.
+def check_room(after_os_error: bool = False) -> None:
+    """Raise if lack of room could make right code fail.
 
-    Student code can raise any error it likes, so the disk itself decides.
+    A failed write may have been cleared away since. But student code can raise any error that it
+    likes, so even then the disk itself decides.
     """
     folder = tempfile.gettempdir()
-    needed = MAX_DISK_BYTES if isinstance(error, OSError) else NEARLY_FULL_BYTES
+    needed = MAX_DISK_BYTES if after_os_error else NEARLY_FULL_BYTES
     if shutil.disk_usage(folder).free < needed:
         raise UsageError(f"The disk that holds {folder} is full. Make room, or set TMPDIR.")

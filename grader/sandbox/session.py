@@ -44,6 +44,7 @@ class Session(ABC):
         self.fault: Exception | None = None
         self.knows_secrets = False  # the code has seen inputs that no feedback may show
         self.skipped: dict[Location, accidents.SkippedStatement] = {}
+        self.met_os_error = False  # as from a full disk
         # The methods of student objects to which the check may give its data. While the reference
         # runs, it may give to any, and they are noted here.
         self.handed_to: set[str] = set()
@@ -111,6 +112,7 @@ class Session(ABC):
         if isinstance(error, Failure):
             return error
         frames, unset = self.trace_of(error)
+        self.met_os_error |= type(error) is OSError
         failure = accidents.from_exception(error, frames, unset, self.code, self.skipped)
         if isinstance(failure, Stopped):
             self.timeouts += failure.kind == "timeout"
@@ -122,6 +124,7 @@ class Session(ABC):
         self.accident = accidents.forbidden(routine, location, self.code)
 
     def _note_skipped(self, place: Any, name: str, text: str, names: Sequence[str]) -> None:
+        self.met_os_error |= name == "OSError"
         location = accidents.located(place, self.code)
         if location and len(self.skipped) < 20 and not self.conditions.sources:
             why = "" if self.knows_secrets else f"{name[:100]}: {text[:200]}".removesuffix(": ")

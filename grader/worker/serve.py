@@ -46,6 +46,8 @@ def serve(connection: socket.socket, folder: Path, crash_log: int) -> NoReturn:
         sys.argv, sys.dont_write_bytecode = [""], True
         sys.breakpointhook = lambda *args, **kwargs: None  # a forgotten breakpoint() is harmless
         host, shared = Host(folder, is_worker=True), StudentSide()
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=shared.leave_conversation)
         while True:
             peer = WorkerPeer(channel, host, host.trace)
             shared.join(peer)

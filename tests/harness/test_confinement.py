@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import shutil
 import socket
 import subprocess
 import sys
@@ -13,9 +12,7 @@ import pytest
 from helpers import feedback, grade, solution, write
 from probes import HABITS, WITHOUT_SECCOMP, right_after
 
-from grader.errors import UsageError
 from grader.sandbox.confined import ConfinedRunner
-from grader.sandbox.room import check_room
 
 pytestmark = pytest.mark.linux
 LINEAR = "calc_linear_kernel"
@@ -81,19 +78,6 @@ def test_without_seccomp_the_refusal_names_a_route_that_works(tmp_path):
     assert b"100 / 100" in subprocess.check_output([*command, upload, "--trust"])
 
 
-@pytest.mark.parametrize(
-    ("free_mb", "error", "is_ours"),
-    [(0, None, True), (20, OSError(), True), (20, ValueError(), False), (200, OSError(28), False)],
-)
-def test_the_disk_decides_whose_fault_a_failure_is(monkeypatch, free_mb, error, is_ours):
-    usage = shutil.disk_usage("/")._replace(free=free_mb * 2**20)
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-    if is_ours:
-        pytest.raises(UsageError, check_room, error)
-    else:
-        assert check_room(error) is None
-
-
 def graded_on_a_small_disk(tmp_path, size, files):
     if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
         pytest.skip("a private mount needs root")
@@ -108,7 +92,25 @@ def graded_on_a_small_disk(tmp_path, size, files):
     return json.loads(output.read_text())
 
 
-def test_a_full_disk_gives_no_grade(tmp_path):
-    extra = graded_on_a_small_disk(tmp_path, "16k", solution("kernels"))["extra_data"]
+NEEDS_ROOM = """
+import tempfile
+_surprises = []
+with tempfile.TemporaryFile() as file:
+    np.save(file, np.ones(10**6))
+    _saved = True
+def calc_linear_kernel(X, Z):
+    return _saved * X @ Z.T
+"""
+
+
+@pytest.mark.parametrize("size", ["16k", "4m"])
+def test_a_full_disk_gives_no_grade(tmp_path, size):
+    extra = graded_on_a_small_disk(tmp_path, size, right_after(NEEDS_ROOM))["extra_data"]
     assert extra["incomplete"]
-    assert "is full" in extra["traceback"]
+    assert "is full" in extra["traceback"] or "No space" in extra["traceback"]
+
+
+def test_a_small_disk_excuses_no_mistake(tmp_path):
+    files = solution("kernels") | {"linear_kernel.py": "def calc_linear_kernel(X, Z): return X"}
+    results = graded_on_a_small_disk(tmp_path, "4m", files)
+    assert (results["score"], results["extra_data"].get("incomplete")) == (70, None)
