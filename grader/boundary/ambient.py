@@ -14,6 +14,7 @@ import sys
 import types
 import warnings
 from collections.abc import Callable
+from contextvars import Context, copy_context
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, NamedTuple
 
@@ -47,7 +48,7 @@ def _memory_of(*objects: Any) -> Callable[[], Any]:
         (ctypes.c_char * (type(each).__basicsize__ - header)).from_address(id(each) + header)
         for each in objects
     ]
-    return lambda: [view.raw for view in views]
+    return functools.partial(b"".join, [memoryview(view) for view in views])
 
 
 def _python_generator(generator: random.Random) -> Global:
@@ -181,7 +182,7 @@ class CheckSide:
     def __init__(self, peer: Peer) -> None:
         Generators(peer, knows_ours=False)
         self.patches: dict[tuple[Any, str], Any] = {}
-        self.errors: Any = None
+        self.context: Context | None = None
         self.printed: list[tuple[bool, str]] = []
         self.warnings: list[tuple[Any, ...]] = []
         peer.sources.append(self.news)
@@ -197,9 +198,9 @@ class CheckSide:
                 news.append(
                     ("patch", *key) if value is usual or value is UNSET else ("patch", *key, value)
                 )
-        if (errors := geterr()) != self.errors:
-            self.errors = errors
-            news.append(("errors", tuple(errors.items())))
+        if (context := copy_context()) != self.context:  # where NumPy keeps these settings
+            self.context = context
+            news.append(("errors", tuple(geterr().items())))
         return news
 
     def deliver(self) -> None:

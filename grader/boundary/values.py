@@ -12,13 +12,15 @@ from collections.abc import Callable, Iterable
 from sys import getrefcount
 from typing import Any
 
-from numpy import ndarray
+from numpy import dtype, frombuffer, ndarray
 
 from grader.boundary import arrays, wire
 from grader.boundary.arrays import ARRAY
 from grader.boundary.codecs import BY_TYPE, Codec, NotPlain, codec_for, codec_named, require
 
 SIMPLE = frozenset({type(None), bool, float})
+FLOAT = dtype(float)
+FLOAT_NAME = FLOAT.str
 
 
 class Twin:
@@ -44,6 +46,7 @@ class Values:
             "twin": lambda number: self.twins[number].value,
             "new": self._read_new,
             "array": self._read_array,
+            "floats": self._read_floats,
             "view": self._read_view,
             "block": self._read_block,
         }
@@ -58,6 +61,15 @@ class Values:
             return ["tuple", *self.trees(value)]
         if kind is bytes:
             return value if len(value) < wire.LARGE else self._block(value)
+        if (
+            kind is ndarray
+            and value.base is None
+            and value.dtype is FLOAT
+            and value.flags.carray
+            and value.nbytes < wire.LARGE
+            and id(value) not in self.twin_of
+        ):
+            return self._floats(value)
         if (tree := self.known(value)) is not None:
             return tree
         codec = BY_TYPE.get(kind) or codec_for(kind)
@@ -168,6 +180,19 @@ class Values:
         """Each is given out once, or a message could name it until it filled the memory."""
         block, self.blocks[position] = self.blocks[position], None
         return block
+
+    def _floats(self, array: ndarray) -> list[Any]:
+        """A shortcut for the commonest value of all: a small, ordinary array of floats."""
+        shape, data = array.shape, array.tobytes()
+        twin = self.add(array, ARRAY, (FLOAT_NAME, shape, "C", True, 0, data))
+        twin.has_same_layout = True
+        return ["floats", twin.number, shape, data]
+
+    def _read_floats(self, number: int, shape: list[int], data: bytes) -> ndarray:
+        array = frombuffer(data, FLOAT).reshape(shape).copy()
+        parts = FLOAT_NAME, array.shape, "C", True, 0, data
+        self.add(array, ARRAY, parts, number).has_same_layout = True
+        return array
 
     def _array(self, array: ndarray) -> list[Any]:
         """Only the array's own entries travel: the rest of its memory may hold the answers."""

@@ -36,6 +36,8 @@ def matrix(result: Any, shape: tuple[int | None, ...], squeezed_ok: bool = False
     `squeezed_ok` restores axes of length 1, for checks of something other than the shape.
     """
     array = numbers(result)
+    if array.shape == shape and array.size:
+        return _finite(array)
     free = array.shape if array.ndim == len(shape) else (1,) * len(shape)
     wanted = tuple(n or max(m, 1) for n, m in zip(shape, free, strict=True))
     if squeezed_ok and array.shape == tuple(n for n in wanted if n > 1):
@@ -168,8 +170,8 @@ def _shaped(array: np.ndarray, shape: tuple[int, ...], described: str = "") -> n
 
 
 def _finite(result: np.ndarray) -> np.ndarray:
-    usable = abs(result) < LARGEST
-    if not usable.all():
+    # The sum of squares is the quickest way to clear nearly every result.
+    if not np.vdot(result, result) < LARGEST and not (usable := abs(result) < LARGEST).all():
         index = np.argwhere(~usable)[0].tolist()
         where = f"Entry {index} of your result" if index else "Your result"
         raise Failure("not-finite", f"{where} is {result[tuple(index)]:g}.")

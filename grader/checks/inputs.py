@@ -46,17 +46,21 @@ def on_copies(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function, called on copies of its arguments. Changing one costs only a remark."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        copies, named = [*map(fresh, args)], {name: fresh(kwargs[name]) for name in kwargs}
+        copies = [fresh(value) for value in args]
+        named = {name: fresh(value) for name, value in kwargs.items()}
         result = function(*copies, **named)
-        for label, before, after in [
-            *zip(range(1, len(args) + 1), args, copies, strict=True),
-            *zip(kwargs, kwargs.values(), named.values(), strict=True),
-        ]:
-            if has_changed(before, after) and running.trial:
-                running.trial.remarks.append(changed_in_place(_name_of(before, label)))
+        for position, value in enumerate(args):
+            _remark_on_change(value, copies[position], position + 1)
+        for name, value in kwargs.items():
+            _remark_on_change(value, named[name], name)
         return result
 
     return call
+
+
+def _remark_on_change(before: Any, after: Any, label: int | str) -> None:
+    if before is not after and has_changed(before, after) and running.trial:
+        running.trial.remarks.append(changed_in_place(_name_of(before, label)))
 
 
 def has_changed(before: Any, after: Any) -> bool:

@@ -1,6 +1,7 @@
 """Runs a function in a process of its own, so that no state passes from one student to the next."""
 
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -21,6 +22,7 @@ def in_child(function: Callable[[], Outcome], limits: Limits | None = None) -> O
     if sys.platform != "linux":
         return function()
     sys.stdout.flush()
+    gc.freeze()  # spares the child the copying of every page that a collection would touch
     reading, writing = os.pipe()
     if not (pid := os.fork()):
         try:

@@ -110,7 +110,9 @@ class Marker:
             return pytest.CollectReport(collector.nodeid, "passed", None, [])
         if not report.passed:
             problem = report.call.excinfo.value
-            is_wrapped = isinstance(problem, pytest.Collector.CollectError)
+            is_wrapped = isinstance(
+                problem, pytest.Collector.CollectError | private.ConftestImportFailure
+            )
             self.uncollected[self.id_of(collector)] = (is_wrapped and problem.__cause__) or problem
         return report
 

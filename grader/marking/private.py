@@ -4,15 +4,65 @@ pyproject.toml caps both versions, and tests/harness/test_marking.py fails if an
 """
 
 import builtins
+import contextlib
+import functools
+import io
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import pytest
+from _pytest.config import ConftestImportFailure as ConftestImportFailure
+from _pytest.config import _prepareconfig
 from _pytest.runner import runtestprotocol
 
 from grader.boundary import ambient
 from grader.checks.trial import running
+
+# Nothing in a configuration file or an installed plugin may change a grade.
+OPTIONS = ["-c", os.devnull, "--disable-plugin-autoload", "--noconftest", "--capture=sys", "-qq"]
+NEEDLESS_PLUGINS = """
+    cacheprovider stepwise faulthandler junitxml doctest pastebin setuponly
+    unraisableexception threadexception setupplan
+"""
+
+
+@functools.cache
+def start_pytest(folder: Path) -> pytest.Session:
+    """The steps of `pytest.main` that come before collection.
+
+    They load nothing of the course's, so one process can take them for all that are forked from it.
+    """
+    for name in [name for name in os.environ if name.startswith("PYTEST_")]:
+        del os.environ[name]
+    places = ["--rootdir", str(folder), "--confcutdir", str(folder)]
+    plugins = [f"-pno:{name}" for name in NEEDLESS_PLUGINS.split()]
+    streams = sys.stdin, sys.stdout, sys.stderr
+    sys.stdout = sys.stderr = io.StringIO()
+    try:
+        config = _prepareconfig([*places, *OPTIONS, *plugins])
+        config.pluginmanager._noconftest = False  # collection will load the suite's own
+        session = pytest.Session.from_config(config)
+        config._do_configure()
+        config.hook.pytest_sessionstart(session=session)
+    finally:
+        sys.stdin, sys.stdout, sys.stderr = streams
+    return session
+
+
+@contextlib.contextmanager
+def pytest_session(folder: Path) -> Iterator[pytest.Session]:
+    """A session that is used once, and prints nothing."""
+    session, streams = start_pytest(folder), (sys.stdin, sys.stdout, sys.stderr)
+    start_pytest.cache_clear()
+    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), io.StringIO(), io.StringIO()
+    try:
+        yield session
+    finally:
+        session.config._ensure_unconfigure()
+        sys.stdin, sys.stdout, sys.stderr = streams
 
 
 def run_item(item: pytest.Item) -> list[pytest.TestReport]:

@@ -21,6 +21,7 @@ from grader.assignment.kit_folder import REHEARSAL
 from grader.checks.store import Store
 from grader.errors import UsageError
 from grader.files import cache_folder, files_in
+from grader.marking import private
 from grader.marking.check import Check
 from grader.marking.child import in_child
 from grader.marking.desk import recorded_layout
@@ -93,10 +94,17 @@ def prepare(assignment: Assignment, runner: Runner) -> Suite:
     if not store.get(REHEARSAL):
         rehearse(suite, runner)
         store.save()
-    for name in suite.found["libraries"]:  # here, so that a whole class pays for them once
+    _warm_up(suite)
+    return suite
+
+
+def _warm_up(suite: Suite) -> None:
+    """Do here, once for a whole class, what each submission's process would do anew."""
+    for name in suite.found["libraries"]:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
-    return suite
+    suite.code_of(Upload())
+    private.start_pytest(suite.assignment.checks)
 
 
 def rehearse(suite: Suite, runner: Runner, only_visible: bool = False) -> None:

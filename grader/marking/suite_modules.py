@@ -32,11 +32,6 @@ class SuiteModules:
         paths = [PurePosixPath(file) for file in self.layout.files if file.endswith(".py")]
         self._names = {part for path in paths for part in path.with_suffix("").parts}
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
-        self.install(early_config)
-        return (yield)
-
     def install(self, config: pytest.Config) -> None:
         """This has to follow pytest's own import hook, in order to stand before it."""
         sys.meta_path.insert(0, self)

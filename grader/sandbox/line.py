@@ -1,6 +1,9 @@
 """The grader's end of the connection to a worker, which never waits past a time limit."""
 
 import math
+import socket
+import struct
+import sys
 from collections.abc import Callable
 from time import monotonic
 from typing import Any
@@ -17,6 +20,11 @@ class Line:
         assert runner.channel
         self.runner, self.socket = runner, runner.channel
         self.socket.settimeout(POLL_SECONDS)
+        if sys.platform == "linux":  # Python's own timeout costs a second system call each time
+            self.socket.settimeout(None)
+            for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+                interval = struct.pack("ll", 0, int(POLL_SECONDS * 1e6))
+                self.socket.setsockopt(socket.SOL_SOCKET, option, interval)
         self.unread = b""
         self.allow(math.inf, math.inf)
 
@@ -50,7 +58,7 @@ class Line:
             try:
                 if done := transfer(what):
                     return done
-            except TimeoutError as error:
+            except (TimeoutError, BlockingIOError) as error:
                 if error.__traceback__ and error.__traceback__.tb_next:
                     raise  # from a signal handler of the check's own
                 continue
