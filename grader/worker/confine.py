@@ -70,6 +70,8 @@ class Jail:
         # Asked directly: on a failure the library parses the kernel's name, and may choke on it.
         self.has_landlock = libc.syscall(444, None, 0, 1) > 0  # landlock_create_ruleset's version
         self.has_filter = self.is_stranger = False
+        # Libraries reserve memory that they never touch, and those built for a GPU far more.
+        self.unused_mb = 650 if any((path / "nvidia").is_dir() for path in self.libraries) else 150
         roots = {Path(path).resolve() for path in SYSTEM_PATHS} | set(self.libraries)
         roots |= {Path(sys.executable).resolve(), Path(sys.prefix, "pyvenv.cfg")}
         roots.add(Path(sys.executable).parent.resolve())
@@ -82,7 +84,7 @@ class Jail:
         with contextlib.suppress(OSError):  # if the machine runs out first, it should end this one
             Path("/proc/self/oom_score_adj").write_text("1000")
         # This gives a MemoryError with the student's line; the warden watches the true total.
-        limit(resource.RLIMIT_DATA, (memory_mb + 150) * 2**20)
+        limit(resource.RLIMIT_DATA, (memory_mb + self.unused_mb) * 2**20)
         limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
         limit(resource.RLIMIT_NOFILE, 256)
         limit(resource.RLIMIT_CORE, 0)

@@ -1,7 +1,9 @@
 """The case study's data, grids and figure, ready to use. data/README.md credits the data."""
 
 import csv
-from collections.abc import Callable
+import math
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from matplotlib.axes import Axes
 
 Rows = tuple[np.ndarray, np.ndarray]  # years since 1985 in shape (N, 1), and °C in shape (N,)
 
+COLUMNS = ("years_since_19850101", "temp_deg_C")
 # "alpha" is Ridge's penalty. The other names are parameters of the kernel.
 GRIDS = {
     "linear": {"alpha": np.logspace(-5, 5, 11)},
@@ -28,9 +31,46 @@ def load(*splits: str) -> Rows:
     rows = []
     for split in splits:
         path = Path(__file__).parent / "data" / f"{split}.csv"
-        rows += csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines())
-    x_N1 = np.array([[float(row["years_since_19850101"])] for row in rows])
-    return x_N1, np.array([float(row["temp_deg_C"]) for row in rows])
+        days = list(_days(path))
+        if not days:
+            raise ValueError(f"{path} has no rows under the columns {' and '.join(COLUMNS)}.")
+        rows += days
+    return np.array([[x] for x, _ in rows]), np.array([y for _, y in rows])
+
+
+def _days(path: Path) -> Iterator[list[float]]:
+    """The numbers in each row, even if a spreadsheet has saved the file in its own way."""
+    wanted, header, separator = [_plain(name) for name in COLUMNS], None, ","
+    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+        if header is None:
+            separator = max(",;\t", key=line.count)
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        if set(wanted) <= set(map(_plain, cells)):
+            header = [_plain(cell) for cell in cells]
+        elif header and re.search(r"\d", line):
+            row = dict(zip(header, cells, strict=False))
+            if re.fullmatch(r"\D+", row.get("date", "")):
+                continue  # a word in place of the date, as in a row of totals
+            place = f"{path}, line {number}"
+            if row.get("date") == "":
+                raise ValueError(f"{place} has no date. Give it one, or remove the row.")
+            yield [_number(row.get(name, ""), separator, place) for name in wanted]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def _number(cell: str, separator: str, place: str) -> float:
+    text = cell.replace("−", "-")
+    if separator != ",":
+        text = text.replace(",", ".")
+    try:
+        if math.isfinite(float(text)):
+            return float(text)
+    except ValueError:
+        pass
+    raise ValueError(f"{place}: {cell!r} is not a number. Write one like -3.5, or remove the row.")
 
 
 def describe(settings: dict[str, float]) -> str:
