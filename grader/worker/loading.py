@@ -5,6 +5,7 @@ import bdb
 import builtins
 import io
 import linecache
+import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -18,11 +19,15 @@ from types import CodeType, ModuleType, TracebackType
 from typing import Any, NamedTuple
 
 from grader.errors import Location
+from grader.submission import notebook
 from grader.worker.finding import Index
+from grader.worker.notebook.cells import EXPORTED, Broken, as_python
+from grader.worker.notebook.module import Notebook
 from grader.worker.rewriting import GUARD, Redirect, bound_names, guarded, names_taken
 
 # The package that holds those of the student's modules whose names belong to a library.
 PRIVATE = "_student"
+DEFINES = re.compile(r"^(def|class) ", re.MULTILINE)
 
 
 class Skipped(NamedTuple):
@@ -31,6 +36,12 @@ class Skipped(NamedTuple):
     location: Location
     error: BaseException
     names: tuple[str, ...]  # what it would have bound
+
+
+class _File(NamedTuple):
+    source: str
+    broken: list[Broken]
+    is_notebook: bool
 
 
 class StudentModule(ModuleType):
@@ -64,7 +75,10 @@ class Loader:
         self._added_folders: list[str] = []
         self._imported_before = self._index.graded & sys.modules.keys()
         self._console = (builtins.input, sys.stdin)
+        self._asked_as_notebook = {path for file, path in chosen.items() if file.endswith(".ipynb")}
+        self._listings: dict[str, str] = {}  # the source of each notebook that has been read
         self._compile = cache(self._compile_afresh)
+        self._notebook = cache(self._notebook_afresh)
 
     def install(self) -> None:
         self._console = (builtins.input, sys.stdin)
@@ -95,13 +109,7 @@ class Loader:
 
     def source(self, path: str) -> str:
         """The file as plain Python, with the line numbers of tracebacks."""
-        if path in self.sources:
-            return self.sources[path]
-        content = Path(self.filename(path)).read_bytes()
-        try:
-            return decode_source(content)
-        except (SyntaxError, UnicodeError):  # most often an accent in a comment
-            return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
+        return self.sources[path] if path in self.sources else self._read(path).source
 
     def filename(self, path: str) -> str:
         """The `co_filename` of the code in that file."""
@@ -111,6 +119,8 @@ class Loader:
 
     def locate(self, filename: str, line: int) -> Location | None:
         path = self._paths.get(filename)
+        if path and path in self._listings:
+            return notebook.locate(path, self.sources.get(path, self._listings[path]), line)
         return None if path is None else Location(path, line)
 
     # Python's import system calls the next three methods.
@@ -158,13 +168,44 @@ class Loader:
         path = self._index.anywhere[self._plain(name)]
         return self._compile(path, self.source(path), False)
 
+    def _read(self, path: str) -> _File:
+        content = Path(self.filename(path)).read_bytes()
+        if notebook.is_notebook(content):
+            try:
+                self._listings[path], broken = as_python(notebook.listing(content))
+            except notebook.Unreadable as error:
+                raise SyntaxError(str(error), (self.filename(path), 1, 1, "")) from None
+            return _File(self._listings[path], broken, is_notebook=True)
+        try:
+            text = decode_source(content)
+        except (SyntaxError, UnicodeError):  # most often an accent in a comment
+            text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
+        if "\0" in text:
+            message = "this is not plain text. Save the file as UTF-8"
+            raise SyntaxError(message, (self.filename(path), 1, 1, ""))
+        if path in self._asked_as_notebook or EXPORTED.search(text):
+            return _File(*as_python(text), is_notebook=True)
+        return _File(text, [], is_notebook=False)
+
     def _run(self, module: ModuleType, path: str) -> None:
-        source, filename = self.source(path), self.filename(path)
+        file, filename = self._read(path), self.filename(path)
+        source = self.sources.get(path, file.source)
         linecache.cache[filename] = (len(source), None, io.StringIO(source).readlines(), filename)
         self.skipped[:] = [skip for skip in self.skipped if skip.location.file != path]
         # A check that supplies input runs the file as a script, and wants to see how it ends.
-        skipping = not self._prefix and self._console == (builtins.input, sys.stdin)
-        code = self._compile(path, source, True)
+        is_fed = self._console != (builtins.input, sys.stdin)
+        is_script = path not in self._asked_as_notebook and (is_fed or not DEFINES.search(source))
+        skipping = not self._prefix and not (is_fed and is_script)
+        execute = partial(self._execute, module, skipping)
+        if not file.is_notebook:
+            execute(self._compile(path, source, True))
+            return
+        for line, message, names in file.broken:
+            error = SyntaxError(message, (filename, line, 1, ""))
+            self.skipped.append(Skipped(notebook.locate(path, file.source, line), error, names))
+        self._notebook(path, source).start(module, execute, at_once=is_script)
+
+    def _execute(self, module: ModuleType, skipping: bool, code: CodeType) -> None:
         vars(module)[GUARD] = partial(_Guard, self, module, skipping)
         try:
             with self._no_waiting_for_input():
@@ -173,15 +214,31 @@ class Loader:
             vars(module).pop(GUARD, None)
 
     def _compile_afresh(self, path: str, source: str, with_guards: bool) -> CodeType:
-        filename = self.filename(path)
-        if "\0" in source:
-            message = "this is not plain text. Save the file as UTF-8"
-            raise SyntaxError(message, (filename, 1, 1, ""))
-        tree = ast.parse(source, filename)
-        Redirect(self._package, self._private_imports(tree, path)).visit(tree)
+        tree = self._parse(path, source)
         if with_guards:
             tree.body = guarded(tree.body)
-        return compile(tree, filename, "exec", dont_inherit=True)
+        return compile(tree, self.filename(path), "exec", dont_inherit=True)
+
+    def _notebook_afresh(self, path: str, source: str) -> Notebook:
+        return Notebook(self._parse(path, source), self.filename(path), self._find_helper)
+
+    def _parse(self, path: str, source: str) -> ast.Module:
+        tree = ast.parse(source, self.filename(path))
+        Redirect(self._package, self._private_imports(tree, path)).visit(tree)
+        return tree
+
+    def _find_helper(self, name: str) -> tuple[ast.Module, str] | None:
+        """The code and the package of the student's module that `import name` would run."""
+        path, top = self._index.anywhere.get(self._plain(name)), name.partition(".")[0]
+        if path is None or (
+            top not in (self._package, *self._index.graded) and self._is_library(top)
+        ):
+            return None
+        try:
+            tree = self._parse(path, self.source(path) if path else "")
+        except SyntaxError:
+            tree = ast.parse("")
+        return tree, self._spec(name, path).parent or ""
 
     def _private_imports(self, tree: ast.Module, path: str) -> set[str]:
         """The top-level names in this file's imports that a plain import would get wrong."""
@@ -295,7 +352,9 @@ class _Guard(NamedTuple):
             assert self.module.__spec__ and self.module.__spec__.origin
             location = self.loader.locate(self.module.__spec__.origin, self.line)
             assert location
-            self.loader.skipped.append(Skipped(location, error, self.names))
+            skipped = self.loader.skipped  # a notebook's statement may be run more than once
+            skipped[:] = [s for s in skipped if (s.location, s.names) != (location, self.names)]
+            skipped.append(Skipped(location, error, self.names))
         self.loader.after_statement(self.module)
         return True
 

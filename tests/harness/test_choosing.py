@@ -6,23 +6,12 @@ from types import SimpleNamespace
 
 import nbformat
 import pytest
+from notebooks import saved
 
 from grader.errors import Location
 from grader.submission import hand_in, notebook
 from grader.submission.choose import choose
 from grader.submission.upload import Upload
-
-
-def saved(*sources, outputs=()):
-    """A notebook. A source that begins with "md:" is prose."""
-    cells = [
-        {"cell_type": "markdown", "source": source}
-        if source.startswith("md:")
-        else {"cell_type": "code", "source": source.splitlines(True), "outputs": list(outputs)}
-        for source in sources
-    ]
-    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()
-
 
 STUB, WORK = saved("x = ..."), saved("x = 1")
 RUN_STUB = saved("md: my name", "x = ...", outputs=[{"text": "x"}])
@@ -101,7 +90,7 @@ OLD = {"cell_type": "code", "input": ["x = 1"], "outputs": [], "language": "pyth
     "content",
     [
         saved("x = 1", outputs=[{"data": {"image/png": "A" * 1_000_000}}] * 50),
-        saved("x = 1", outputs=[{"data": float("nan")}]).replace(b'"out', b'"metadata": {}, "out'),
+        saved("x = 1", outputs=[{"data": float("nan")}]),
         notebook.BOM + saved("x = 1"),
         json.dumps({"metadata": {}, "nbformat": 3, "worksheets": [{"cells": [OLD]}]}).encode(),
     ],

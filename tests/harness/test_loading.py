@@ -8,32 +8,22 @@ import statistics
 import subprocess
 import sys
 import unicodedata
+from contextlib import ExitStack
 from unittest import mock
 
 import pytest
 from helpers import ROOT, write
+from notebooks import installed
 
 from grader.errors import Location
-from grader.submission.choose import choose
-from grader.submission.upload import Upload
-from grader.worker.loading import Loader
 
 
 @pytest.fixture
 def install(tmp_path):
-    loaders = []
-
-    def install(files, required=("hw.py",), prefix=""):
-        files = {path: t.encode() if isinstance(t, str) else t for path, t in files.items()}
-        code = choose(Upload(files), required, {})
-        root = write(tmp_path / str(len(loaders)), code.files)
-        loaders.append(Loader(root, list(code.files), code.chosen, code.helpers, prefix))
-        loaders[-1].install()
-        return loaders[-1]
-
-    yield install
-    for loader in loaders:
-        loader.uninstall()
+    with ExitStack() as stack:
+        yield lambda files, required=("hw.py",), prefix="": stack.enter_context(
+            installed(tmp_path / (prefix or "upload"), files, required, prefix)
+        )
 
 
 SCRATCH = '''"""About."""
@@ -167,7 +157,7 @@ def test_forgetting_sees_edits_and_names_can_be_rebound(install, tmp_path):
     loader = install({"hw.py": "from tool import f\nx = f()", "tool.py": "def f(): return 1"})
     assert loader.load("hw").x == 1
     loader.forget()
-    (tmp_path / "0/tool.py").write_text("def f(): return 2")
+    (tmp_path / "upload/tool.py").write_text("def f(): return 2")
     assert loader.load("hw").x == 2
     loader.forget()
     loader.sources["tool.py"] = "def f(): return 3"
