@@ -59,7 +59,7 @@ def _grade(
         return result
 
     result = run_checks(suite.assignment, suite.marker(session), mark)
-    result.remarks += hand_in.remarks(upload, code, settings, session.count_pages)
+    result.remarks += hand_in.remarks(suite.unexpected(upload), code, settings, session.count_pages)
     missing = [*code.problems, *hand_in.missing(upload, settings)]
     result.files, result.missing, result.is_finished = code.chosen, missing, True
     session.close()

@@ -125,7 +125,9 @@ def describe(item: pytest.Item, parent: str, position: int, settings: Settings) 
         name=name,
         title=_title(item, description, task, instance if is_unittest else None),
         description=description,
-        place=f"{item.path.name}, line {_first_line(function, item)}",
+        place=function.place
+        if is_doctest
+        else f"{item.path.name}, line {_first_line(function, item)}",
         task=task,
         file=settings.tasks[task].file if task else only_file,
         weight=_weight(function, name),

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -62,9 +62,9 @@ class Watched:
 
 
 class Courier:
-    def __init__(self, desk: Desk, handed_in: Iterable[str], shared: Path) -> None:
-        self.desk, self._handed_in = desk, set(handed_in)
-        self.learned = FileUse(handed_in=self._handed_in)  # complete only in the rehearsal
+    def __init__(self, desk: Desk, handed_in: Mapping[str, bytes], shared: Path) -> None:
+        self.desk, self._handed_in = desk, handed_in
+        self.learned = FileUse(handed_in=set(handed_in))  # complete only in the rehearsal
         self.is_needed = not desk.use or desk.use.moves_files or desk.layout.mentions_files
         self._lent = desk.use.read if desk.use else _smallest(desk.suite)
         self._written: dict[str, None] = {}  # in order, for the next worker
@@ -92,8 +92,13 @@ class Courier:
         if not (self.is_needed or self._lent):
             return
         self._worker = Watched(folder)
-        for name in [*self._lent, *self._written]:
+        for name in [*self.desk.layout.folders, *self._lent, *self._written]:
             self._worker.copy(name, self.desk.source)
+        for path in [folder / name for name in [*self._handed_in, *self._lent]]:
+            is_script = path.suffix in (".py", ".ipynb", ".sh") and path.is_file()
+            if is_script and "/autograder/" in (text := path.read_bytes().decode("latin-1")):
+                path.write_bytes(self._desk_path.sub(folder.as_posix(), text).encode("latin-1"))
+                self._worker.changes()
         if self._openings:
             for name in self._lent:
                 if (folder / name).is_file():
@@ -129,7 +134,7 @@ class Courier:
                 self.learned.written.add(name)
                 self.learned.moves_files = True
                 self._source.copy(name, folder)
-                if (folder / name).exists() or name not in self._handed_in:
+                if self._belongs_in_submission(name, (folder / name).exists()):
                     self._submission.copy(name, folder)
 
     def finish(self) -> None:
@@ -150,6 +155,12 @@ class Courier:
     def for_check(self, text: str) -> str:
         """A path that comes back is the path that was sent."""
         return self._sent.get(text, text)
+
+    def _belongs_in_submission(self, name: str, exists: bool) -> bool:
+        """Output goes there only if the check has had student code work in that folder."""
+        if name in self._handed_in:
+            return exists
+        return any("/submission" in path for path in [*self._sent.values(), *sys.path])
 
     def _deliver(self, name: str) -> None:
         assert self._worker

@@ -26,6 +26,7 @@ from grader.marking.layout import Layout
 from grader.submission.choose import Code
 
 RECORD = "how the suite is laid out, and what the reference did with files"
+SETTINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg")  # which may hold paths
 GRADESCOPE_ROOT = re.compile(r"(?<![\w./~-])/autograder(?![\w.-])")
 
 
@@ -68,9 +69,14 @@ class Desk:
     def lay_out(self, handed_in: Mapping[str, bytes]) -> None:
         for folder in (self.source, self.submission, self.root / "results"):
             folder.mkdir()
+        for name in self.layout.folders:  # even an empty one, which may be waiting for output
+            (self.source / name).mkdir(parents=True, exist_ok=True)
         for name, original in self.originals.items():
             (self.source / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(original, self.source / name)
+            if original.suffix in SETTINGS and b"/autograder" in (data := original.read_bytes()):
+                text = self.with_desk_paths(data.decode("latin-1"))
+                (self.source / name).write_bytes(text.encode("latin-1"))
         for name, content in handed_in.items():
             put(self.submission / name, content)
             if self.accepts(name) and name not in self.suite:
@@ -117,10 +123,6 @@ class Desk:
 
     def with_desk_paths(self, text: str) -> str:
         return GRADESCOPE_ROOT.sub(lambda _: self.root.as_posix(), text)
-
-    def with_gradescope_paths(self, text: str) -> str:
-        """For feedback, which should not change from one run to the next."""
-        return text.replace(str(self.root), "/autograder")
 
 
 @contextmanager

@@ -26,6 +26,7 @@ PROMPT = re.compile(r"^\s*>>> ", re.MULTILINE)
 
 class Doctest(Struct, kw_only=True):
     name: str  # such as "knn.Model.predict", or a text file's path
+    place: str  # for the instructor
     examples: str  # without the prose around them, which may explain the solution
     module: str | None = None
     task: str | None = None  # whose docstring this is
@@ -35,15 +36,15 @@ class Doctest(Struct, kw_only=True):
 
 def find_doctests(assignment: Assignment) -> list[Doctest]:
     found: list[Doctest] = []
-    for file in assignment.settings.files:
-        source = assignment.code.get(file)
-        if source and source.has_doctests:
-            found += _in_docstrings(source, assignment.stubs().get(file), assignment.settings)
+    graded = [code for file, code in assignment.code.items() if file in assignment.settings.files]
+    if any(source.has_doctests for source in graded):
+        written = _written(assignment, graded)
+        found += [test for source in graded for test in _in_docstrings(assignment, source, written)]
     for path in files_in(assignment.checks):
         if path.suffix in TEXT_FILES and path.stat().st_size <= MAX_TEXT_BYTES:
             text = re.sub(r"(?m)^\s*```.*", "", path.read_text("utf-8-sig", "replace"))
             name = path.relative_to(assignment.checks).as_posix()
-            found.append(Doctest(name=name, examples=_examples(text)))
+            found.append(Doctest(name=name, place=name, examples=_examples(text)))
     return [test for test in found if test.examples]
 
 
@@ -63,7 +64,7 @@ def _as_check(test: Doctest) -> Callable[[], None]:
             run(test)
 
     check.__name__, check.__doc__ = test.name, f"The examples in {test.name}"
-    vars(check).update(is_doctest=True, __tags__=[test.task] if test.task else [])
+    vars(check).update(is_doctest=True, place=test.place, __tags__=[test.task] if test.task else [])
     return check
 
 
@@ -90,23 +91,58 @@ def run(test: Doctest) -> None:
         raise AssertionError(message) from None
 
 
-def _in_docstrings(source: Source, stub: bytes | None, settings: Settings) -> Iterator[Doctest]:
-    module = ast.Module(source.statements, [])
+def _in_docstrings(assignment: Assignment, source: Source, written: set[str]) -> Iterator[Doctest]:
+    """Students need not have the solution's own helpers, and earn nothing for what is given."""
+    stub = _stub(assignment, source)
+    asked_for = {name for name, _ in _definitions((stub or source).statements)}
     defined = {name for owner, name in source.definitions() if owner is None}
-    for definition, node in [(None, module), *_definitions(source.statements)]:
-        if definition and not _is_asked_for(definition.rpartition(".")[2], stub):
-            continue
-        if examples := _examples(ast.get_docstring(node) or ""):
-            words = set(re.findall(r"\w+", examples))
+    module: Any = ast.Module(source.statements, [])
+    for name, node in [("", module), *_definitions(source.statements)]:
+        examples = _examples(ast.get_docstring(node) or "")
+        words = set(re.findall(r"\w+", examples))
+        can_fail = not stub or words & written or name.rpartition(".")[2] in written
+        if examples and can_fail and (name in asked_for or not name):
             setup, borrowed = _imports(source, words)
+            where = source.where(node if name else source.statements[0])
             yield Doctest(
-                name=".".join(filter(None, [source.module, definition])),
+                name=f"{source.module}.{name}".removesuffix("."),
+                place=source.file + where.removeprefix(str(source.path)),
                 examples=examples,
                 module=source.module,
-                task=_task_of(source.file, definition or "", settings),
+                task=_task_of(source.file, name, assignment.settings),
                 names=sorted(words & defined | borrowed),
                 setup=setup,
             )
+
+
+def _stub(assignment: Assignment, source: Source) -> Source | None:
+    content = assignment.stubs().get(source.file)
+    return None if content is None else Source(assignment.reference, source.file, content)
+
+
+def _written(assignment: Assignment, sources: list[Source]) -> set[str]:
+    """The names of what students write, and of all that uses it."""
+    words: list[tuple[set[str], set[str]]] = []  # what a statement binds, and what it mentions
+    written: set[str] = set()
+    for source in sources:
+        stub = _stub(assignment, source)
+        given = {ast.dump(node) for node in stub.nodes()} if stub else set()
+        methods = [pair for pair in _definitions(source.statements) if "." in pair[0]]
+        for name, node in [*(("", node) for node in source.statements), *methods]:
+            owner, _, method = name.rpartition(".")
+            bound = {owner if method.startswith("__") else method} if name else _bound_by(node)
+            words.append((bound, set(re.findall(r"\w+", ast.unparse(node)))))
+            written |= set() if ast.dump(node) in given else bound
+    while more := {name for bound, used in words if used & written for name in bound} - written:
+        written |= more
+    return written
+
+
+def _bound_by(node: ast.stmt) -> set[str]:
+    if isinstance(node, Definition):  # a class is as given as its methods are
+        return set() if isinstance(node, ast.ClassDef) else {node.name}
+    names = (part for part in ast.walk(node) if isinstance(part, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 def _task_of(file: str, definition: str, settings: Settings) -> str | None:
@@ -125,13 +161,6 @@ def _definitions(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, 
             yield prefix + node.name, node
         if isinstance(node, ast.ClassDef):
             yield from _definitions(node.body, f"{prefix}{node.name}.")
-
-
-def _is_asked_for(name: str, stub: bytes | None) -> bool:
-    """Students need not have the helpers of the instructor's own solution."""
-    if stub is None:
-        return not name.startswith("_") or name.endswith("__")
-    return bool(re.search(rf"\b(def|class) +{name}\b", stub.decode(errors="replace")))
 
 
 def _imports(source: Source, words: set[str]) -> tuple[list[str], set[str]]:

@@ -30,7 +30,7 @@ FILE_CHANGES = (
 )
 # These run whatever text they are given. Other libraries run text only that they made themselves.
 INTERPRETERS = (
-    *("doctest", "code", "bdb", "cProfile", "profile", "trace", "imp"),
+    *("doctest", "code", "bdb", "cProfile", "profile", "trace", "imp", "zipimport"),
     *("IPython", "sympy.parsing", "import_ipynb", "ipynb", "importnb"),
 )
 # These start whatever command they are given.
@@ -129,8 +129,8 @@ class Guard:
         raise Refused(what)
 
     def _folder_finder(self, folder: str) -> "_OwnModules":
-        if Path(folder).is_absolute() and self.is_trusted(folder):
-            raise ImportError  # which leaves the folder to Python
+        if folder.endswith(".py") or (Path(folder).is_absolute() and self.is_trusted(folder)):
+            raise ImportError  # which leaves it to Python
         return _OwnModules(folder, self.desk)
 
     def _exec(self, frame: FrameType, code: CodeType) -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
@@ -18,13 +19,19 @@ from grader.marking.doctests import Doctest, find_doctests
 
 PATTERNS = ("test*.py", "*_test.py")  # unittest's and pytest's
 WEIGHT = re.compile(r"^[ \t]*@(\w+\.)*(weight|partial_credit|leaderboard)\(", re.MULTILINE)
+LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy", "sklearn", "pandas", "torch"}
+LIBRARY_BAN = re.compile(
+    r"sys\.modules\['(\w+)[\w.]*'\] = None$|assert '(\w+)[\w.]*' not in sys\.modules"
+    r"|self\.assert(?:NotIn\(|False\()'(\w+)[\w.]*'(?:,| in) sys\.modules"
+)
 FILE_WORDS = re.compile(
-    r"\b(os|pathlib|glob|shutil|subprocess|tempfile|tmp_?(path|dir)\w*|handed_in)\b|\bopen\(|/autograder"
+    r"\b(os|pathlib|glob|shutil|subprocess|tempfile|tmp_?(path|dir)\w*|handed_in|setrecursionlimit)\b|\bopen\(|/autograder"
 )
 
 
 class Layout(Struct, kw_only=True):
     files: list[str]  # all that the suite holds, but for its settings and copies of graded files
+    folders: list[str]
     modules: dict[str, str]  # the files with checks, and the names that unittest gives them
     import_from: list[str]  # the suite's folders that are on sys.path
     copy_in_tests: bool = False  # it names tests/, but only the inside of that folder was copied
@@ -45,19 +52,24 @@ def read_layout(assignment: Assignment) -> Layout:
     paths = [path.relative_to(folder).as_posix() for path in files_in(folder)]
     files = [file for file in paths if file not in [*graded, "assignment.toml"]]
     reference = [source for file, source in assignment.code.items() if file in graded]
+    folders = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_dir()]
     sources = [Source(folder, file) for file in files if file.endswith(".py")]
     runners = [source for source in sources if any(_calls(source, "JSONTestRunner"))]
     modules, import_from = _discovered(runners, sources, folder)
-    if not modules:
+    if modules:
+        modules = {source.file: source.module for source in _named_by(runners, sources)} | modules
+    else:
         modules, import_from = _by_convention(runners, sources)
     for source in sources:
         _refuse_load_tests(source)
+        _refuse_what_sees_nothing(source)
 
     text = "\n".join(source.text for source in sources)
     is_inside = not any(file.startswith("tests/") for file in files)
     lies_in_tests = is_inside and not runners and _looks_above_itself(text)
     return Layout(
         files=files,
+        folders=[f for f in folders if not re.search(r"(^|/)(\.|__pycache__)", f)],
         modules=dict(sorted(modules.items(), key=lambda pair: pair[0].split("/"))),
         import_from=list(dict.fromkeys([*import_from, "."])),
         copy_in_tests=lies_in_tests or (is_inside and bool(re.search(r"""["'/]tests\b""", text))),
@@ -99,14 +111,9 @@ def _discovered(
 def _by_convention(
     runners: list[Source], sources: list[Source]
 ) -> tuple[dict[str, str], list[str]]:
-    """The files that are named like tests or, if the runner names some with weights, those."""
+    """The files that are named like tests or, if the runner names some, those."""
     weighted = [source for source in sources if WEIGHT.search(source.text)]
-    named = [
-        source
-        for source in weighted
-        for runner in runners
-        if source is runner or re.search(rf"\b{re.escape(source.path.stem)}\b", runner.text)
-    ]
+    named = _named_by(runners, sources)
     found = named or [s for s in sources if any(fnmatch(s.path.name, p) for p in PATTERNS)]
     for source in weighted:
         if source not in found and not named and not _is_imported(source, sources):
@@ -130,12 +137,24 @@ def _by_convention(
     return modules, tops
 
 
+def _named_by(runners: list[Source], sources: list[Source]) -> list[Source]:
+    """The files with tests that a runner imports, names in quotes, or is."""
+    names = {name for runner in runners for name in runner.imports}
+    for runner in runners:
+        loads = _calls(runner, "loadTestsFromName", "loadTestsFromNames", "import_module")
+        names.update(text for call in loads for text in _texts(runner, call.args))
+    parts = {part for name in names for part in name.split(".")}
+    has_tests = (source for source in sources if re.search(r"\sdef test", source.text))
+    return [source for source in has_tests if source in runners or source.path.stem in parts]
+
+
 def _is_imported(source: Source, sources: list[Source]) -> bool:
     return any(source.path.stem in name.split(".") for other in sources for name in other.imports)
 
 
 def _refuse_selection(runner: Source, found: list[Source]) -> None:
-    if not any(_calls(runner, "loadTestsFromTestCase", "makeSuite")):
+    takes_all = _calls(runner, "loadTestsFromModule", "loadTestsFromName", "loadTestsFromNames")
+    if any(takes_all) or not any(_calls(runner, "loadTestsFromTestCase", "makeSuite")):
         return
     used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in runner.nodes()}
     for source in found:
@@ -150,6 +169,23 @@ def _refuse_load_tests(source: Source) -> None:
     for node in source.statements:
         if isinstance(node, ast.FunctionDef) and node.name == "load_tests":
             advice = "load_tests would not be called. Remove it: every test and doctest is found."
+            _refuse(source, node.lineno, advice)
+
+
+def _refuse_what_sees_nothing(source: Source) -> None:
+    """These would run without an error, and give another score."""
+    is_suspect = "sys.modules" in source.text or "submission_metadata" in source.text
+    for node in source.nodes() if is_suspect else ():
+        if not isinstance(node, ast.Assign | ast.Assert | ast.Call | ast.Constant):
+            continue
+        code = ast.unparse(node)
+        if isinstance(node, ast.Constant) and code.endswith("submission_metadata.json'"):
+            advice = "checks do not get the metadata. assignment.toml has [late] and [attempts]."
+            _refuse(source, node.lineno, advice)
+        if (ban := LIBRARY_BAN.match(code)) and ban[ban.lastindex or 0] in LIBRARIES:
+            advice = (
+                "student code has a sys.modules of its own. Use 'forbidden' in assignment.toml."
+            )
             _refuse(source, node.lineno, advice)
 
 

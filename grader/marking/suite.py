@@ -63,6 +63,15 @@ class Suite:
     def code_of(self, upload: Upload) -> Code:
         return choose(upload, self.assignment.settings.files, *self._given)
 
+    def unexpected(self, upload: Upload) -> Upload:
+        """Where assignment.toml lists no files to hand in, the reference's are expected."""
+        recorded = recorded_layout(self.store)
+        if not recorded or self.assignment.settings.hand_in.files:
+            return upload
+        names = {Path(file).name for file in recorded[1].handed_in}
+        files = {path: data for path, data in upload.files.items() if Path(path).name not in names}
+        return Upload(files, upload.unread, upload.name)
+
     def session(self, runner: Runner, upload: Upload) -> RemoteSession:
         session = RemoteSession(runner, self.code_of(upload), self.assignment.settings)
         session.exports = {k: Exports(*v) for k, v in self.found.get("exports", {}).items()}

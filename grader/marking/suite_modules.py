@@ -35,6 +35,7 @@ class SuiteModules:
     def install(self, config: pytest.Config) -> None:
         """This has to follow pytest's own import hook, in order to stand before it."""
         sys.meta_path.insert(0, self)
+        os.environ["PY_IGNORE_IMPORTMISMATCH"] = "1"  # a conftest.py has the desk's __file__ too
         sys.path[:0] = [str(self.desk.checks / folder) for folder in self.layout.import_from]
         config.add_cleanup(lambda: sys.meta_path.remove(self))
 
@@ -67,11 +68,13 @@ class SuiteModules:
         if is_proxy(obj) or type(obj) is RemoteModule:
             return []
         cases = collector.test_cases if type(collector) is _NamedModule else []
-        if not cases or _is_test_case(obj) or hasattr(obj, "__weight__"):
+        if not cases or _is_test_case(obj):
+            return None
+        parameters = set(inspect.signature(obj).parameters) if inspect.isfunction(obj) else set()
+        if hasattr(obj, "__weight__") and "self" not in parameters:
             return None
         is_mixin = any(obj is base for case in cases for base in case.__mro__)
-        takes_data = inspect.isfunction(obj) and "pytest" not in self.layout.imports
-        takes_data = takes_data and not set(inspect.signature(obj).parameters) <= FIXTURES
+        takes_data = "pytest" not in self.layout.imports and not parameters <= FIXTURES
         return [] if self.layout.has_runner or is_mixin or takes_data else None
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:

@@ -31,8 +31,7 @@ class Surroundings(Escort):
         self.assignment, self.session, self.modules = assignment, session, modules
         self.desk: Desk = modules.desk
         self.temp = tempfile.gettempdir()
-        self.environment = dict(os.environ)
-        self._told: tuple[str, dict[str, str]] = ("", {})  # the worker's folder and variables
+        self._told = self._at_first = (str(self.desk.source), _variables(), sys.getrecursionlimit())
 
     @contextmanager
     def in_place(self) -> Iterator[None]:
@@ -84,14 +83,14 @@ class Surroundings(Escort):
             yield
             self.guard.publish(self.session.runner.folder)
             self.courier.serve(self.session.runner.folder / self.session.code.folder)
-            self._told = (str(self.desk.source), self.environment)
+            self._told = self._at_first
 
     def before(self) -> None:
         if self.courier.is_needed and self.courier.has_worker:
             with self.guard.excused():
                 self.courier.send()
             with suppress(FileNotFoundError):  # the check has removed the folder that it is in
-                self._follow(os.getcwd(), dict(os.environ))  # noqa: PTH109
+                self._follow()
 
     def after(self) -> None:
         if self.courier.is_needed:
@@ -116,17 +115,13 @@ class Surroundings(Escort):
             self.session.peer.is_over = True
             self.session.accident = Stopped("crashed", "A forked check cannot call student code.")
 
-    def _follow(self, folder: str, environment: dict[str, str]) -> None:
-        """Give the worker the check's working directory, and the variables that it has set."""
-        environment.pop("PYTEST_CURRENT_TEST", None)
-        environment.pop("PYTEST_VERSION", None)
-        if (folder, environment) != self._told:
-            before, self._told = self._told[1], (folder, environment)
-            names = before.keys() | environment.keys()
-            changed = [
-                (n, environment.get(n)) for n in names if before.get(n) != environment.get(n)
-            ]
-            self.session.host.follow(folder, tuple(changed))
+    def _follow(self) -> None:
+        """Give the worker the check's working directory, variables and recursion limit."""
+        now = (str(Path.cwd()), _variables(), sys.getrecursionlimit())
+        if now != self._told:
+            before, self._told = self._told[1], now
+            changed = {name: now[1].get(name) for name, _ in before.items() ^ now[1].items()}
+            self.session.host.follow(now[0], tuple(changed.items()), now[2])
 
     def _watch_assignments(self) -> None:
         """So that `time.sleep = fake` in a check reaches the worker, as a patch does."""
@@ -136,3 +131,8 @@ class Surroundings(Escort):
             if dotted not in OWN_STREAMS and not is_students and "pyplot" not in owner:
                 with suppress(ImportError, AttributeError, ValueError):  # one of the suite's own
                     ambient.watch(pkgutil.resolve_name(owner), name)
+
+
+def _variables() -> dict[str, str]:
+    of_pytest = ("PYTEST_", "PY_IGNORE_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(of_pytest)}

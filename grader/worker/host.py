@@ -97,8 +97,11 @@ class Host:
     def library(self, name: str) -> ModuleType:
         return importlib.import_module(name)
 
-    def follow(self, folder: str, variables: tuple[tuple[str, str | None], ...]) -> None:
-        """Work where the check does, and with the environment variables that it has changed."""
+    def follow(
+        self, folder: str, variables: tuple[tuple[str, str | None], ...], depth: int
+    ) -> None:
+        """Take on the working directory, variables and recursion limit that the check has set."""
+        sys.setrecursionlimit(max(depth, sys.getrecursionlimit()))
         with contextlib.suppress(OSError):  # a folder that is not for student code
             os.chdir(folder)
         for name, value in variables:

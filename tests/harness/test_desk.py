@@ -52,6 +52,9 @@ def test_modules_are_found_and_named_as_the_runner_would(tmp_path, discovery, na
     [
         ({"extra.py": CHECK}, "extra.py, line 3: this check would never run"),
         ({"test_b.py": "\ndef load_tests(*_): ..."}, "test_b.py, line 2: load_tests"),
+        ({"b.py": "open('/autograder/submission_metadata.json')"}, "b.py, line 1: checks do not"),
+        ({"b.py": "self.assertNotIn('sklearn', sys.modules)"}, "b.py, line 1: student code has"),
+        ({"b.py": "sys.modules['math'] = None"}, "b.py, line 1: student code has"),
         ({"run.py": RUNNER.format("discover('.')", "post_processor=f")}, "run.py, line 2: a post"),
         ({"run.py": RUNNER.format("loadTestsFromTestCase(test_a.Other)", "")}, "a.py, line 2: run"),
     ],

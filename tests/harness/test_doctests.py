@@ -33,6 +33,11 @@ class Box:
         """
         raise KeyError("empty")
 
+def given():
+    """
+    >>> given()
+    """
+
 def _own_helper():
     """
     >>> _own_helper()
@@ -44,6 +49,7 @@ TEXT = "Try it:\n\n```\n>>> import hw\n>>> hw.halve(1)\n0.5\n```\n"
 @pytest.fixture
 def outcomes(tmp_path, monkeypatch):
     stub = "def halve(x): ...\nclass Box:\n    def open(self): ..."
+    stub += SOLUTION[SOLUTION.index("\ndef given") : SOLUTION.index("def _own")]
     write(tmp_path / "student_template/hw", {"hw.py": stub})
     tests = find_doctests(assignment(tmp_path, {"usage.md": TEXT, "data.txt": "1 2"}, SOLUTION))
     assert "trick" not in repr(tests)

@@ -3,13 +3,16 @@
 import csv
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import edited, grade, grader, write
+from helpers import ROOT, edited, grade, grader, write
 
+PAGE = (ROOT / "docs/existing-suite.md").read_text()
 SUITES = Path(__file__).parent / "suites"
 HANG = "    while 100 < amount < 106:\n        __import__('time').sleep(0.05)\n    coins = 0\n"
 
@@ -102,32 +105,64 @@ def marks(results):
     return tests, results["leaderboard"] if results.get("leaderboard") else [], results["score"]
 
 
-def compare(suite, names, folder):
-    """Grade these submissions as a class, and the first of them singly as well."""
-    course = move_over(suite, folder / "course")
-    before = files_of(folder / "course")
-    uploads = {name: submission(suite, SUBMISSIONS[suite].get(name, ())) for name in names}
-    for name, files in uploads.items():
-        write(folder / "class" / name, files)
-    wanted = {name: in_process(suite, files, folder / name) for name, files in uploads.items()}
-
-    alone = write(folder / "alone", uploads[names[0]])
-    assert marks(grade(alone, *course)) == marks(wanted[names[0]])
-    grader("class", folder / "class", "--out", folder / "out", *course)
-    with (folder / "out" / "grades.csv").open(encoding="utf-8-sig") as file:
-        scores = {row["id"]: float(row["score"]) for row in csv.DictReader(file)}
-    assert scores == {name: results["score"] for name, results in wanted.items()}
-    assert len(set(scores.values())) == len(names)
-    assert files_of(folder / "course") == before
-
-
 @pytest.mark.linux
-@pytest.mark.parametrize("suite", ["trees", "contest"])
+@pytest.mark.parametrize("suite", SUBMISSIONS)
 def test_scores_are_those_of_the_suites_own_runner(suite, tmp_path):
-    compare(suite, ["wrong", "right"], tmp_path)
+    """Before anything is graded, the solution has to pass every test."""
+    course = move_over(suite, tmp_path / "course")
+    before, files = files_of(tmp_path / "course"), submission(suite, SUBMISSIONS[suite]["wrong"])
+    results = grade(write(tmp_path / "wrong", files), *course)
+    assert marks(results) == marks(in_process(suite, files, tmp_path / "autograder"))
+    assert files_of(tmp_path / "course") == before
 
 
 @pytest.mark.linux
 @pytest.mark.slow
-def test_the_suites_own_timeouts_give_the_same_scores(tmp_path):
-    compare("shop", ["slow", "right"], tmp_path)
+@pytest.mark.parametrize("suite", SUBMISSIONS)
+def test_a_class_gets_those_scores_too(suite, tmp_path):
+    course, wanted = move_over(suite, tmp_path / "course"), {}
+    for name, edits in {**SUBMISSIONS[suite], "right": [], "x-right": []}.items():
+        files = submission(suite, edits)
+        results = in_process(suite, files, tmp_path / name)
+        wanted[name] = results["score"]
+        assert marks(grade(write(tmp_path / "class" / name, files), *course)) == marks(results)
+        shutil.rmtree(tmp_path / "class" / f"{name}-results")
+    grader("class", tmp_path / "class", "--out", tmp_path / "out", *course)
+    with (tmp_path / "out" / "grades.csv").open(encoding="utf-8-sig") as file:
+        assert {row["id"]: float(row["score"]) for row in csv.DictReader(file)} == wanted
+    assert wanted["wrong"] < wanted["right"]
+
+
+def block(language):
+    return re.search(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
+
+
+@pytest.mark.linux
+@pytest.mark.slow
+def test_the_page_moves_a_suite_over(tmp_path):
+    write(tmp_path / "source", files_of(SUITES / "shop/source"))
+    write(tmp_path / "solution", submission("shop"))
+    assert len(block("sh").splitlines()) < 10
+    script = f'grader() {{ "{sys.executable}" -m grader "$@"; }}\n{block("sh")}'
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"37\.5 (/|of) 37\.5", done.stdout)
+    assert (tmp_path / "autograder.zip").exists()
+
+
+@pytest.mark.linux
+def test_the_pages_contest(tmp_path):
+    labels = "0\n1\n" * 5
+    suite = {"test_contest.py": block("python"), "labels.csv": labels, "conftest.py": "import os"}
+    write(tmp_path / "tests/contest", suite | {"assignment.toml": 'title = "T"\nseed = "s"'})
+    write(tmp_path / "reference/contest", {"predictions.csv": labels})
+    guesses = "0\n1\n" * 2 + "0\n" * 6
+    upload = {"mine/predictions.csv": guesses, "mine/labels.csv": guesses}
+    results = grade(write(tmp_path / "upload", upload), "--course", tmp_path)
+    assert results["score"] == pytest.approx(5)
+    assert results["leaderboard"] == [{"name": "accuracy", "value": 0.7, "order": "desc"}]
+    assert "Not asked for: mine/labels.csv." in json.dumps(results)
+
+    results = grade(write(tmp_path / "empty", {"notes.txt": "none"}), "--course", tmp_path)
+    assert results["score"] == 0
+    assert "predictions.csv" in results["tests"][0]["output"]
