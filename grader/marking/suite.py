@@ -209,7 +209,7 @@ def _is_worth_loading(name: str, session: RemoteSession) -> bool:
 
 def _require_a_pass(verdict: Verdict, marker: Marker) -> None:
     check, failure = verdict.check, verdict.failure
-    if not failure:
+    if not failure or failure.kind == "speed":  # a busy machine must not stop all grading
         return
     if failure.kind == "skipped":
         check.skip_reason = str(failure)

@@ -236,9 +236,9 @@ def line_at(location: Location, code: Code) -> str:
 
 
 def _logged_frames(log: str, code: Code) -> list[Frame]:
-    """The student's innermost frames in what faulthandler wrote."""
+    """The student's innermost frames in what faulthandler wrote, with paths as in the upload."""
     by_escaped = {ascii(path)[1:-1]: path for path in code.files}
-    entries = re.findall(r'^  File ".*?grader-\w+.(.*)", line (\d{1,7}) in (\S+)$', log, re.M)
+    entries = re.findall(r'^  File "(.*)", line (\d{1,7}) in (\S+)$', log, re.M)
     raw = [
         (_place_of(by_escaped[path], int(line), code), name)
         for path, line, name in entries

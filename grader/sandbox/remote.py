@@ -321,7 +321,8 @@ class RemoteSession(Session):
         is_late = monotonic() > self.deadline
         limit = "its share of the grading time" if is_late else f"the time limit of {seconds:g} s"
         ending = self.runner.stop(trace=reason == "timeout")
-        failure = accidents.stopped(reason, ending, limit, self.code)
+        log = ending.crash_log.replace(ascii(f"{self.runner.folder}{os.sep}")[1:-1], "")
+        failure = accidents.stopped(reason, ending._replace(crash_log=log), limit, self.code)
         self.timeouts += failure.kind == "timeout"
         self.accident = failure
         return failure
