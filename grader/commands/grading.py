@@ -22,13 +22,20 @@ __all__ = ["Suite", "grade_upload", "pending", "prepare"]
 
 
 def grade_upload(
-    suite: Suite, runner: Runner, upload: Upload, publish: Callable[[Result], object] | None = None
+    suite: Suite,
+    runner: Runner,
+    upload: Upload,
+    publish: Callable[[Result], object] | None = None,
+    draw: bool = False,
 ) -> Result:
-    """Grade one upload, before any policy. `publish` gets provisional results on the way."""
+    """Grade one upload, before any policy. `publish` gets provisional results on the way.
+
+    With `draw`, failed checks get their pictures.
+    """
     start = monotonic()
     try:
         result = in_child(
-            lambda: _grade(suite, runner, upload, publish), suite.assignment.settings.limits
+            lambda: _grade(suite, runner, upload, publish, draw), suite.assignment.settings.limits
         )
     except UsageError:
         raise
@@ -40,7 +47,11 @@ def grade_upload(
 
 
 def _grade(
-    suite: Suite, runner: Runner, upload: Upload, publish: Callable[[Result], object] | None
+    suite: Suite,
+    runner: Runner,
+    upload: Upload,
+    publish: Callable[[Result], object] | None,
+    draw: bool,
 ) -> Result:
     settings, session = suite.assignment.settings, suite.session(runner, upload)
     code = session.code
@@ -54,7 +65,7 @@ def _grade(
                 judge.judge(check)
                 if check.visibility == "visible":
                     skipped = dict(session.skipped)
-        result = result_from(settings, marker.checks, judge.verdicts, explain(judge))
+        result = result_from(settings, marker.checks, judge.verdicts, explain(judge, draw=draw))
         result.remarks = [skipped_remark(place, skipped[place], code) for place in skipped]
         return result
 

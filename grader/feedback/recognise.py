@@ -28,7 +28,9 @@ BY_KIND = {
         "Your result holds NaN or has overflowed. Look for a division by zero, the root or "
         "logarithm of a number that is too small, or a value that keeps growing.",
     ),
-    "constant": Diagnosis("constant-answer", "Your answer does not depend on the input."),
+    "constant": Diagnosis(
+        "constant-answer", "Your answer was the same on every input that was tried."
+    ),
 }
 
 

@@ -63,6 +63,7 @@ class Marker:
         self.uncollected: dict[str, BaseException] = {}  # why, by the start of a check's id
         self.check: Check | None = None  # the one that is running
         self.errors: list[BaseException] = []  # of the latest run
+        self.may_shrink = True  # whether Hypothesis looks for its smallest failing example
         self._remarks: list[str] = []
         self._printed = ""
         self._fixtures_are_for: tuple[int, str | None] | None = None
@@ -232,7 +233,11 @@ class Marker:
             vars(layer).pop("__leaderboard_value__", None)
         if getattr(function, "is_hypothesis_test", False):
             purpose = check.visibility if is_graded else "spare"
-            self._steady(function, f"{self.library.seed} {check.id} {purpose}", not is_graded)
+            self._steady(
+                function,
+                f"{self.library.seed} {check.id} {purpose}",
+                self.may_shrink and not is_graded,
+            )
 
     def _steady(self, function: Any, seed: str, may_shrink: bool) -> None:
         for layer in _layers(function):

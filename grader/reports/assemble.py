@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from grader.assignment.settings import Settings
-from grader.feedback.explain import Feedback
+from grader.feedback.explain import LEFTOVER, Feedback
 from grader.marking.check import Check
 from grader.marking.judge import Verdict
 from grader.reports.result import Entry, Ranking, Result, Status
@@ -43,7 +43,7 @@ def result_from(
         if verdict := verdicts.get(check):
             is_full = verdict.points == check.points
             entry.score = worth if is_full else round(verdict.points * scale, 6)
-            entry.status = _status(verdict)
+            entry.status = "failed" if entry.mistake == LEFTOVER else _status(verdict)
             entry.cause = verdict.failure.kind if verdict.failure else ""
         entries.append(entry)
     leaderboard = [

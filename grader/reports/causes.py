@@ -51,7 +51,9 @@ def causes(entries: Iterable[Entry]) -> list[Cause]:
     found = [Cause(entry, []) for entry in failed if not entry.repeats]
     for entry in failed:
         if entry.repeats:
-            if cause := _cause_of(entry, found):
+            # An entry can follow one that is itself a follower.
+            leader = next((e for e in failed if e.repeats and e.name == entry.follows), entry)
+            if cause := _cause_of(leader, found):
                 cause.followers.append(entry)
             else:
                 found.append(Cause(entry, []))
@@ -85,9 +87,10 @@ def place(location: Location) -> str:
 
 
 def _cause_of(follower: Entry, found: list[Cause]) -> Cause | None:
+    named = [c for c in found if follower.follows and c.entry.name.startswith(follower.follows)]
     same_place = [c for c in found if follower.location and c.entry.location == follower.location]
     same_task = [cause for cause in found if cause.entry.task == follower.task]
-    return next(iter(same_place + same_task), None)
+    return next(iter(named + same_place + same_task), None)
 
 
 def _at_stake(entries: list[Entry]) -> float:

@@ -25,6 +25,7 @@ class Entry(Struct, kw_only=True):
     cause: str = ""  # the kind of failure, such as "values", "raised", "timeout" or "import"
     output: str = ""  # all of the feedback, as the student reads it
     repeats: bool = False  # the output only points to an earlier explanation
+    follows: str = ""  # the start of that explanation's name
     mistake: str | None = None  # a label
     hint: str = ""  # the cause, in a sentence that the output also holds
     snippet: str = ""  # code that reproduces the failure, which the output also holds

@@ -15,7 +15,8 @@ def lines(result: Result) -> Iterator[Line]:
         yield _wrapped(opening), None
     for cause in causes(result.entries):
         yield f"\nFAILED {cause.entry.name}", "red"
-        yield _wrapped(cause.entry.output), None
+        before, snippet, after = cause.entry.output.partition(cause.entry.snippet or "\0")
+        yield _wrapped(before) + snippet + _wrapped(after), None
         if cause.folded:
             yield f"\n{_wrapped(cause.folded)}", None
     for task in result.tasks:

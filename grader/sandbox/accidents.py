@@ -50,16 +50,22 @@ ADVICE = [
     (r"codec can't decode|null bytes|Non-UTF-8", "Save the file as UTF-8."),
     (r"^EOFError|reading from stdin", "Your code waits for input(), but nobody can type here."),
     (r"^SystemExit", "Your code calls exit(). Return a value instead."),
-    (r"^RecursionError", "The recursion never ends."),
+    (r"^RecursionError", "Look for a function that calls itself without end."),
+    (r"only (length-1|size-1|0-dimensional) arrays can be converted", "An array is used where one "
+        "number is needed. The functions of math take one number; those of NumPy take arrays."),
+    (r"truth value of an array", "A condition needs one True or False, but an array gives one for "
+        "each entry. Use `is None`, .any() or .all()."),
     (r"^MemoryError", "Your code ran out of memory. Look for a huge array or an endless loop."),
     (r"^BlockingIOError|can't start new thread", "Your code starts too many processes or threads."),
     (r"File too large|Too many open files", "Your code writes too much, or opens too many files."),
     (r"^PermissionError", "Graded code can use only the files in its own folder, and no network."),
     (r"^ModuleNotFoundError", "Upload your own modules too. NumPy, SciPy, scikit-learn and "
         "matplotlib are installed."),
-    (r"(required positional|unexpected keyword|positional) argument",
-        "Keep the names and parameters that the template has."),
 ]  # fmt: skip
+# Only for a call that the check makes: the student's own calls are no fault of a signature.
+SIGNATURES = [
+    (r"(positional|keyword) argument", "Keep the names and parameters that the template has.")
+]
 EXCEEDED = {
     "memory": "Your code used too much memory. Look for a huge array or an endless loop.",
     "processes": "Your code started too many processes.",
@@ -80,7 +86,7 @@ def from_exception(
     summary = f"{name}: {_text_of(error)}".removesuffix(": ")
     cause = _skipped_cause(error, skipped, code)
     if not frames:
-        return _from_the_check(error, summary, cause)
+        return _from_the_check(error, summary, cause, code)
     place = frames[-1].location
     if name == "NotImplementedError":
         called, stub = frames[0].function, frames[-1].function
@@ -89,7 +95,7 @@ def from_exception(
         return Blocked("waiting", f"{called} calls {stub}, which is not written yet.", None, place)
     if name == "TookTooLong":
         return Stopped("timeout", too_long("its time limit") + quote(frames, code), None, place)
-    replacement = _advice(REMOVED, summary)
+    replacement = _replacement(summary, line_at(place, code))
     message = f"Your code raised {summary}{quote(frames, code)}"
     message += cause or replacement or _advice(ADVICE, summary)
     # NumPy names most replacements itself.
@@ -106,7 +112,7 @@ def from_exception(
     return failure
 
 
-def _from_the_check(error: BaseException, summary: str, cause: str) -> Failure:
+def _from_the_check(error: BaseException, summary: str, cause: str, code: Code) -> Failure:
     """The reference passes the check, so the exception is about what the student's code gave."""
     text = _text_of(error, 3000)
     notes = [note for note in getattr(error, "__notes__", []) if type(note) is str]
@@ -114,21 +120,40 @@ def _from_the_check(error: BaseException, summary: str, cause: str) -> Failure:
         return Failure("assertion", "\n".join([text or "The result is not as required.", *notes]))
     absent = re.search(r"module '(\S+)' has no attribute '(\w+)'", text)
     if absent and isinstance(error, AttributeError):
-        return _undefined(f"{absent[1]}.py defines no {absent[2]}.", cause)
+        return _undefined(f"{absent[1]}.py", absent[2], cause, code)
     absent = re.search(r"cannot import name '(\w+)' from '(\S+)'", text)
     if absent and isinstance(error, ImportError):
-        return _undefined(f"{absent[2]}.py defines no {absent[1]}.", cause)
+        return _undefined(f"{absent[2]}.py", absent[1], cause, code)
     if "NoneType" in text:
         return Failure("nothing", f"The check got None, where it needs a value.\n{summary}")
     absent = re.search(r"'(\w+)' object has no attribute '(\w+)'", text)
     if absent and "__trace__" in vars(error):
-        return _undefined(f"Your class {absent[1]} defines no {absent[2]}.", cause)
+        return _undefined(f"Your class {absent[1]}", absent[2], cause, code)
     message = f"The check could not use what your code gave it.\n{summary}"
-    return Failure("type", "\n".join([message + _advice(ADVICE[-1:], summary), *notes]))
+    return Failure("type", "\n".join([message + _advice(SIGNATURES, summary), *notes]))
 
 
-def _undefined(message: str, cause: str) -> Failure:
+def _undefined(owner: str, name: str, cause: str, code: Code) -> Failure:
+    message = f"{owner} defines no {name}."
+    if not cause and (place := _misplaced(name, code)):
+        message += " This one is indented so that it stands somewhere else."
+        return Failure("undefined", message + quote([Frame(place, "<module>")], code), None, place)
     return Failure("undefined", message + (cause or " Keep the template's names."))
+
+
+def _misplaced(name: str, code: Code) -> Location | None:
+    """A method at the margin, or a definition that is indented further than the one before it."""
+    for path in code.chosen.values():
+        above = ""
+        lines = re.split(r"\r\n?|\n", notebook.code_text(code.files[path]))
+        for number, line in enumerate(lines, start=1):
+            if definition := re.match(r"(\s*)def (\w+)\((self)?", line):
+                indent, is_method = definition[1], bool(definition[3])
+                is_astray = len(indent) > len(above) if above or not is_method else False
+                if definition[2] == name and (is_astray or (is_method and not indent)):
+                    return located(_place_of(path, number, code), code)
+                above = indent
+    return None
 
 
 def _text_of(error: BaseException, length: int = 600) -> str:
@@ -154,7 +179,7 @@ def _skipped_cause(
 def skipped_remark(location: Location, statement: SkippedStatement, code: Code) -> str:
     why = statement.why or "an exception"
     place = quote([Frame(location, "<module>")], code)
-    advice = _advice(REMOVED, why)
+    advice = _replacement(why, line_at(location, code))
     return f"This statement was skipped, since it raised {why}{place}{advice}"
 
 
@@ -162,6 +187,12 @@ def forbidden(routine: str, location: Location | None, code: Code) -> Blocked:
     message = f"This task must be your own work, but your code calls {routine[:100]}."
     message += quote([Frame(location, "<module>")] if location else [], code)
     return Blocked("forbidden", message, "forbidden-helper", location)
+
+
+def _replacement(summary: str, line: str) -> str:
+    """An unknown name that is not called is more likely a variable of the student's own."""
+    unknown = re.match(r"NameError: name '(mat|long|reduce)'", summary)
+    return "" if unknown and f"{unknown[1]}(" not in line else _advice(REMOVED, summary)
 
 
 def _advice(table: list[tuple[str, str]], summary: str) -> str:

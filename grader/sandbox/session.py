@@ -39,6 +39,7 @@ class Session(ABC):
         self.deadline = math.inf
         self.call_seconds = self.limits.call_seconds
         self.timeouts = 0
+        self.debugging = False  # somebody may be stepping through the code
         # These two outlast a check that catches exceptions. The first fails it; the second is ours.
         self.accident: Failure | None = None
         self.fault: Exception | None = None

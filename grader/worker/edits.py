@@ -183,6 +183,10 @@ class Source:
                 moves.append((node, gap + inside))
             if after and _depend(node, after):
                 moves.append((node, self._lines(node, after)[len(own) :] + own))
+            match node:  # a loop that counts, whose counter may stand still
+                case ast.While(ast.Compare(ast.Name(name), [ast.Lt()], [stop])):
+                    header = f"for {name} in range({name}, {scope.text(stop)}):"
+                    moves.append((node, [own[0].partition("while")[0] + header]))
             for first, lines in moves:
                 start = self._starts[first.lineno - 1]
                 end = self._starts[first.lineno - 1 + len(lines)] - 1

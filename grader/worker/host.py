@@ -21,6 +21,7 @@ from grader.errors import Location
 from grader.worker.loading import Loader
 from grader.worker.stand_in import StandIn, StandIns
 from grader.worker.withhold import Withholding
+from grader.worker.workshop import Workshop
 
 # Windows counts CPU time in steps of 16 ms, too coarse for the speed checks.
 clock = time.perf_counter if sys.platform == "win32" else time.thread_time
@@ -168,6 +169,9 @@ class Host:
             location = self.loader.locate(error.filename, error.lineno or 0)
             frames += [(tuple(location), "<module>")] if location else []
         return frames[:3] + frames[3:][-3:], sorted(unset)[:200]
+
+    def workshop(self) -> Workshop:
+        return Workshop(self.loader)
 
     def pages(self, pdf: bytes) -> int:
         import io

@@ -68,7 +68,8 @@ NUMERIC = (Kind.INTEGER, Kind.NUMBER)
 
 
 def leftover_raise(node: ast.AST, scope: Scope) -> Changes:
-    if isinstance(node, ast.Raise | ast.Return) and node is not scope.block(node)[-1]:
+    is_stub = isinstance(node, ast.Raise) and "NotImplementedError" in scope.text(node)
+    if is_stub or (isinstance(node, ast.Return) and node is not scope.block(node)[-1]):
         yield Change(Slip.LEFTOVER, "pass", "")
 
 

@@ -16,8 +16,8 @@ import numpy as np
 from grader.worker.literals import IMPORTS, NoLiteral, literal
 from grader.worker.tracing import Locate, Tracer
 
-MOST_CALLS_SHOWN = 8
-MOST_CALLS = 200
+MOST_CALLS_SHOWN = 12
+MOST_CALLS = 1000
 LONGEST_INLINE = 20  # characters; a longer argument gets a line of its own
 
 
@@ -48,7 +48,7 @@ class Recorder(Tracer):
         self.is_complete = True  # false once something happens that cannot be written down
         self._locate, self._modules = locate, modules
         self._objects: dict[str, Any] = {}  # by the name that the snippet gives them
-        self._imported: set[str] = set()
+        self.imported: set[str] = set()
         self._known = {
             self._prefix(name) + variable: text
             for name in modules.keys() & pristine.keys()
@@ -56,6 +56,10 @@ class Recorder(Tracer):
         }
         self._outermost: FrameType | None = None
         self._generators: set[FrameType] = set()
+
+    @property
+    def is_for_a_notebook(self) -> bool:
+        return not all(map(self._prefix, self._modules))
 
     def snippet(self) -> str:
         calls, lines = self._needed(), []
@@ -80,7 +84,7 @@ class Recorder(Tracer):
         header = [
             line for use, line in IMPORTS.items() if re.search(rf"(?<![\w.]){re.escape(use)}", body)
         ]
-        header += [f"import {name}" for name in sorted(self._imported) if self._prefix(name)]
+        header += [f"import {name}" for name in sorted(self.imported) if self._prefix(name)]
         return "\n".join([*header, body]) if calls and self.is_complete else ""
 
     def outcomes(self) -> list[str]:
@@ -235,7 +239,7 @@ class Recorder(Tracer):
         for earlier, (passed, _) in self._passed.items():
             if passed is value:
                 return earlier
-        if name in self._modules or name in self._objects or not self._prefix_of_all():
+        if name in self._modules or name in self._objects or self.is_for_a_notebook:
             name += "_"  # in a notebook, the student's own variables must survive
         self._passed[name] = (value, text)
         call.arguments.append(f"{name} = {text}")
@@ -264,7 +268,7 @@ class Recorder(Tracer):
         }
         changed = [(name, text) for name, text in state.items() if self._known.get(name) != text]
         self._known = state
-        self._imported |= {name.rpartition(".")[0] for name, _ in changed} & self._modules.keys()
+        self.imported |= {name.rpartition(".")[0] for name, _ in changed} & self._modules.keys()
         return changed
 
     def _path(self, definition: Any) -> str:
@@ -272,7 +276,7 @@ class Recorder(Tracer):
         for name, module in self._modules.items():
             for attribute, value in vars(module).items():
                 if value is definition and module.__name__ == getattr(value, "__module__", ""):
-                    self._imported.add(name)
+                    self.imported.add(name)
                     return self._prefix(name) + attribute
         raise NoLiteral
 
@@ -280,9 +284,6 @@ class Recorder(Tracer):
         """A notebook cannot be imported: its snippet is pasted into a cell, and needs no prefix."""
         place = self._locate(getattr(self._modules[module], "__file__", None) or "", 1)
         return "" if place and place.file.endswith(".ipynb") else f"{module}."
-
-    def _prefix_of_all(self) -> bool:
-        return all(map(self._prefix, self._modules))
 
     def _is_students_object(self, value: Any) -> bool:
         home = (value if inspect.isfunction(value) else type(value)).__module__

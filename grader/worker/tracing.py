@@ -42,6 +42,7 @@ class Tracer:
 
     def stop(self) -> None:
         sys.settrace(self._debugger)
+        self.seconds = time.process_time() + self._most_seconds - self._cpu_end
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
         return self._on_event if self._is_students(frame.f_code.co_filename) else None

@@ -4,10 +4,12 @@ It is made once the student's modules are imported, and lasts until they are imp
 """
 
 import ast
+import contextlib
 import copy
+import io
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Any
 
@@ -39,35 +41,40 @@ class Workshop:
         self._offers: list[list[tuple[str, Source, Edit]]] = []
         self._tracer = Tracer(loader.locate, 0, 0)
 
-    # Each of the next three starts to watch a run, and `finish` ends it.
+    # Each of the next three starts to watch a run, unless the code does not compile.
 
-    def survey(self, most_steps: int, most_seconds: float) -> None:
-        """Learn what `offer` needs."""
+    def survey(self, most_steps: int, most_seconds: float) -> bool:
+        """Learn what `offer` and `reached` need."""
         self._surveyor = Surveyor(self._loader.locate, most_steps, most_seconds)
-        self._start(self._surveyor, {})
+        return self._start(self._surveyor, {})
 
-    def record(self, most_steps: int, most_seconds: float) -> None:
+    def record(self, most_steps: int, most_seconds: float) -> bool:
         """Learn what `snippet` needs."""
         self._recorder = self._new_recorder(most_steps, most_seconds)
-        self._start(self._recorder, {})
+        return self._start(self._recorder, {})
 
     def attempt(self, edit: tuple[int, int] | None, most_steps: int, most_seconds: float) -> bool:
-        """Run with one of the offered edits. This is false if it does not compile."""
+        """Run with one of the offered edits."""
         texts = {}
         if edit:
             filename, source, offered = self._offers[edit[0]][edit[1]]
             texts[filename] = source.edited(offered.patches)
-        try:
-            self._start(Tracer(self._loader.locate, most_steps, most_seconds), texts)
-        except SyntaxError:
-            return False
-        return True
+        return self._start(Tracer(self._loader.locate, most_steps, most_seconds), texts)
 
-    def finish(self) -> tuple[int, bool]:
-        """How many steps the run took, and whether it had to be stopped."""
+    def finish(self) -> tuple[int, bool, float]:
+        """How many steps the run took, whether it had to be stopped, and its CPU seconds."""
         self._tracer.stop()
         _editing.discard(self)
-        return self._tracer.steps, self._tracer.was_stopped
+        return self._tracer.steps, self._tracer.was_stopped, self._tracer.seconds
+
+    def reached(self, names: list[str]) -> list[str]:
+        """Those of these functions and classes of which a line ran in the survey."""
+        surveyed = self._surveyor.ran.items()
+        return [
+            name
+            for name in names
+            if any(ran & _lines_of(self._source(filename), [name]) for filename, ran in surveyed)
+        ]
 
     def offer(self, spared: Collection[str]) -> tuple[int, list[tuple[bool, int, str]]]:
         """List the edits of what ran in the survey, outside the definitions named `spared`.
@@ -90,13 +97,13 @@ class Workshop:
             for _, _, edit in offers
         ]
 
-    def keep(self, edit: tuple[int, int] | None) -> None:
+    def keep(self, edit: tuple[int, int] | None) -> bool:
         """Start from this edit from now on, or else from the student's own text."""
         self._kept = {}
         if edit:
             filename, source, offered = self._offers[edit[0]][edit[1]]
             self._kept[filename] = Source(source.tidy(offered.patches))
-        self._install({})
+        return self._install({})
 
     def describe(self, edit: tuple[int, int]) -> tuple[str, list[Place], list[str]]:
         """The kind of slip, its places, and the lines that the edit changes, as they become."""
@@ -108,36 +115,67 @@ class Workshop:
         pairs = zip(source.lines, source.tidy(offered.patches).split("\n"), strict=True)
         return offered.slip.name, places, [new for old, new in pairs if old != new]
 
-    def snippet(self) -> tuple[str, list[str]]:
-        """The recorded run as a program, and what came of its calls."""
-        return self._recorder.snippet(), self._recorder.outcomes()
+    def snippet(self) -> tuple[str, list[str], bool]:
+        """The recorded run as a program, what came of its calls, and whether it has them all."""
+        outcomes = self._recorder.outcomes()
+        return self._recorder.snippet(), outcomes, len(outcomes) == len(self._recorder.calls)
 
     def replay(self, snippet: str, most_steps: int, most_seconds: float) -> list[str]:
         """What comes of the snippet's calls."""
-        recorder = self._new_recorder(most_steps, most_seconds)
-        recorder.run(snippet)
-        return recorder.outcomes()
+        self._install({})
+        if self._recorder.is_for_a_notebook:
+            recorder = self._new_recorder(most_steps, most_seconds)
+            recorder.run(snippet)
+            return recorder.outcomes()
+        with self._imported_anew(self._recorder.imported):
+            recorder = self._new_recorder(most_steps, most_seconds)
+            recorder.run(snippet)
+            # Plain Python would stop at a statement that we skip.
+            return [] if self._loader.skipped else recorder.outcomes()
+
+    @contextlib.contextmanager
+    def _imported_anew(self, names: Collection[str]) -> Iterator[None]:
+        """Within this, the modules bear no trace of any check."""
+        loader = self._loader
+        modules, skipped = dict(loader.modules), list(loader.skipped)
+        loader.forget()
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):
+                for name in names:
+                    loader.load(name)
+            yield
+        finally:
+            loader.forget()
+            loader.modules.update(modules)
+            loader.skipped[:] = skipped
+            sys.modules.update({module.__name__: module for module in modules.values()})
 
     def _new_recorder(self, most_steps: int, most_seconds: float) -> Recorder:
         loader = self._loader
         return Recorder(loader.locate, most_steps, most_seconds, loader.modules, self._pristine)
 
-    def _start(self, tracer: Tracer, texts: dict[str, str]) -> None:
-        self._install(texts)
+    def _start(self, tracer: Tracer, texts: dict[str, str]) -> bool:
+        if not self._install(texts):
+            return False
         if texts or self._kept:
             _add_guard()
             _editing.add(self)
         self._tracer = tracer
         tracer.start()
+        return True
 
-    def _install(self, texts: dict[str, str]) -> None:
+    def _install(self, texts: dict[str, str]) -> bool:
         """Also undoes what earlier runs did to the modules' plain globals."""
-        for filename, file in self._files.items():
-            file.become(texts.get(filename) or self._source(filename).text)
+        try:
+            for filename, file in self._files.items():
+                file.become(texts.get(filename) or self._source(filename).text)
+        except SyntaxError:
+            return False
         for name, module in self._loader.modules.items():
             vars(module).update(copy.deepcopy(self._pristine.get(name, {})))
             if edited := self._files.get(vars(module).get("__file__", "")):
                 vars(module).update(edited.constants)
+        return True
 
     def _source(self, filename: str) -> Source:
         if filename not in self._files:

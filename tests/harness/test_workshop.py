@@ -124,7 +124,7 @@ def test_a_snippet_prints_in_a_new_python_what_the_check_got(loaded, tmp_path, c
     workshop.record(*LIMITS)
     results = list(check(work))
     workshop.finish()
-    snippet, _ = workshop.snippet()
+    snippet, *_ = workshop.snippet()
     ran = subprocess.run([sys.executable, "-c", snippet], cwd=tmp_path, capture_output=True)
     assert ran.stdout.decode().splitlines() == list(map(str, results)), (snippet, ran.stderr)
 
@@ -137,7 +137,7 @@ def test_a_replay_tells_whether_a_snippet_reproduces(loaded):
         np.random.rand(draws_before)
         work.noisy(2)
         workshop.finish()
-        snippet, outcomes = workshop.snippet()
+        snippet, outcomes, _ = workshop.snippet()
         assert (workshop.replay(snippet, *LIMITS) == outcomes) == reproduces
 
 
@@ -156,7 +156,7 @@ def test_an_endless_loop_is_stopped_by_count_and_the_debugger_is_put_back(loaded
     workshop.attempt(None, 100, 10.0)
     with pytest.raises(OutOfSteps):
         work.endless()
-    steps, was_stopped = workshop.finish()
+    steps, was_stopped, _ = workshop.finish()
     after = sys.gettrace()
     sys.settrace(before)
     assert was_stopped and 100 < steps < 110

@@ -1,5 +1,8 @@
 """The graded checks of logreg.py."""
 
+from functools import partial
+
+import drawings
 import numpy as np
 import oracles
 from gradescope_utils.autograder_utils.decorators import tags, weight
@@ -14,6 +17,7 @@ from grader.checks import (
     given,
     matrix,
     on_copies,
+    picture,
     remark,
     scalar,
     vector,
@@ -115,12 +119,20 @@ def test_gradient_mirrored(student, task, theta, X, y, regLambda, **layout):
     assert_close(-mirrored, gradient, atol=1e-5, names=("second call, negated", "first call"))
 
 
-def predicted_labels(student, X, y, Xnew, y_as, earlier=None, **settings):
+def fitted(student, X, y, y_as, earlier=None, **settings):
     model = student.LogisticRegression(**settings)
     if earlier:
         on_copies(model.fit)(earlier[0], y_as(earlier[1]))
     np.random.seed(0)  # so that two fits start from the same θ
     on_copies(model.fit)(X, y_as(y))
+    return model
+
+
+def predicted_labels(student, X, y, Xnew, y_as, **settings):
+    return labels_of(fitted(student, X, y, y_as, **settings), Xnew)
+
+
+def labels_of(model, Xnew):
     predictions = vector(on_copies(model.predict)(Xnew), len(Xnew))
     are_probabilities = (predictions > 0) & (predictions < 1)
     if are_probabilities.any():
@@ -134,9 +146,10 @@ def predicted_labels(student, X, y, Xnew, y_as, earlier=None, **settings):
 @accept(y_as=[column, flat])
 def test_boundary(student, X, y, Xnew, regLambda, y_as):
     """Points close to scikit-learn's decision boundary fall on the same side of yours."""
-    labels = predicted_labels(student, X, y, Xnew, y_as, regLambda=regLambda, **DESCENT)
+    model = fitted(student, X, y, y_as, regLambda=regLambda, **DESCENT)
     theta = oracles.logistic_weights(X, y, regLambda)
-    assert_close(labels, theta[0] + Xnew @ theta[1:] > 0)
+    picture(partial(drawings.boundaries, X=X, y=y, predict=model.predict, theta=theta))
+    assert_close(labels_of(model, Xnew), theta[0] + Xnew @ theta[1:] > 0)
 
 
 @weight(2)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import drawings
 import numpy as np
 import oracles
 from gradescope_utils.autograder_utils.decorators import tags, weight
@@ -16,6 +17,7 @@ from grader.checks import (
     matrix,
     numbers,
     on_copies,
+    picture,
     vector,
 )
 
@@ -74,6 +76,8 @@ def test_predictions(student, X, y, Xnew, degree, regLambda, ddof, **layout):
     """Predictions agree with scikit-learn's Ridge on standardised powers."""
     predict = fitted(student, X, y, degree, regLambda, **layout)
     expected = oracles.ridge_predictions(X, y, Xnew, degree, regLambda, ddof)
+    right_curve = oracles.ridge_predictions(X, y, drawings.GRID, degree, regLambda, ddof)
+    picture(partial(drawings.curves, X=X, y=y, predict=predict, right_curve=right_curve))
     assert_close(predict(Xnew), expected, atol=FIT_ERROR)
 
 

@@ -44,7 +44,7 @@ class Job:
 
             suite = prepare(self.assignment, runner)
             yield lambda work: _record(
-                grade_upload(suite, runner, work.upload), suite.code_of(work.upload)
+                grade_upload(suite, runner, work.upload, draw=True), suite.code_of(work.upload)
             )
 
     def rehearse(self) -> None:

@@ -1,0 +1,133 @@
+"""Runs checks for feedback's sake, on inputs that decide no marks, and within a budget.
+
+Student code shares its process with the workshop, so every reply from there is checked.
+"""
+
+import contextlib
+import io
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from time import process_time
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from grader.checks.trial import Example, Form, Trial
+from grader.errors import Stopped
+from grader.marking.check import Check
+from grader.marking.plugin import Marker
+from grader.sandbox.session import Conditions
+
+Reply = TypeVar("Reply")
+EditId = tuple[int, int]  # the number of a list of offers, and a position in it
+
+# Work is counted in steps, so that an upload always gets the same feedback. A step is one line
+# of student code, and takes about 4 microseconds.
+STEPS_FOR_A_SUBMISSION = 3_000_000
+STEPS_TO_START_A_RUN = 600
+STEPS_OF_A_RUN = 400_000
+# These stop code whose lines are far slower than that.
+SECONDS_FOR_A_SUBMISSION = 14
+SECONDS_OF_A_RUN = 2.0
+
+
+class Abandoned(Exception):
+    """The worker died or the budget is spent. The verdict stands; only the feedback is plainer."""
+
+
+@dataclass(eq=False)
+class Exercise:
+    """A check, with the forms that it accepts and the inputs to try."""
+
+    check: Check
+    forms: list[Form]
+    examples: list[Example]
+    has_passed: bool = False
+
+
+class Case(NamedTuple):
+    exercise: Exercise
+    form: Form
+    position: int  # among the examples
+
+
+class Watched(NamedTuple):
+    trial: Trial
+    steps: int
+    was_stopped: bool
+
+
+class Bench:
+    def __init__(self, marker: Marker) -> None:
+        self.marker, self.session = marker, marker.session
+        self.conditions = Conditions()
+        self.steps_left, self.seconds_left = STEPS_FOR_A_SUBMISSION, float(SECONDS_FOR_A_SUBMISSION)
+        self.generation: int | None = None  # of the session, when the workshop was opened
+        self.is_fresh = False  # whether the worker that saw the graded inputs is gone
+        self._methods: dict[str, Callable[..., Any]] = {}
+
+    def open(self, conditions: Conditions) -> None:
+        """Have a workshop that knows the student's modules as they are before any check has run."""
+        if not self.is_fresh:
+            self.session.refresh()
+            self.is_fresh = True
+        self.session.use(conditions)
+        self.conditions = conditions
+        if self.generation == self.session.generation:
+            return
+        with contextlib.suppress(Abandoned), contained(), silence():
+            for file in self.session.code.chosen:
+                with contextlib.suppress(Exception):  # another task's file may be broken
+                    self.session.module(file)
+            self._workshop = self.session.host.workshop()
+            self.generation, self._methods = self.session.generation, {}
+
+    def run(self, check: Check, form: Form, example: Example, times: int = 1) -> Trial:
+        return self.marker.run(check, [(form, example)] * times, self.conditions, False)[-1]
+
+    def watch(
+        self, method: str, case: Case, *arguments: Any, steps: int = STEPS_OF_A_RUN, times: int = 1
+    ) -> Watched | None:
+        """Run the case under one of the workshop's tracers. An edit may fail to compile."""
+        start = process_time()
+        if not self.ask(bool, method, *arguments, steps, SECONDS_OF_A_RUN):
+            return None
+        try:
+            with silence() if method != "record" else contextlib.nullcontext():
+                example = case.exercise.examples[case.position]
+                trial = self.run(case.exercise.check, case.form, example, times)
+        finally:
+            taken, was_stopped, seconds = self.ask(tuple[int, bool, float], "finish")
+        self.steps_left -= max(taken, 0) + STEPS_TO_START_A_RUN
+        self.seconds_left -= max(seconds, 0) + process_time() - start
+        if isinstance(trial.failure, Stopped):
+            raise Abandoned
+        return Watched(trial, taken, was_stopped)
+
+    def ask(self, kind: type[Reply], method: str, *arguments: Any) -> Reply:
+        """Call a method of the workshop, whose reply must be of this kind."""
+        if self.generation != self.session.generation:
+            raise Abandoned
+        with contained():
+            if method not in self._methods:
+                self._methods[method] = getattr(self._workshop, method)
+            return msgspec.convert(self._methods[method](*arguments), kind)
+
+
+@contextlib.contextmanager
+def contained() -> Iterator[None]:
+    """Student code can make anything that it touches raise any exception."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        logging.getLogger(__name__).debug("Feedback gave up a step.", exc_info=True)
+        raise Abandoned from error
+
+
+@contextlib.contextmanager
+def silence() -> Iterator[None]:
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        yield
