@@ -20,6 +20,7 @@ from grader.feedback.bench import (
     silence,
 )
 from grader.marking.check import Check
+from grader.sandbox.accidents import SIGNATURES
 
 LONGEST_SNIPPET = 6000
 
@@ -27,6 +28,8 @@ LONGEST_SNIPPET = 6000
 def with_snippet(bench: Bench, check: Check, trial: Trial) -> tuple[Trial, str]:
     """Run the trial again and write its calls down. The snippet is run too, before it is given."""
     assert trial.failure
+    if trial.failure.kind == "undefined" or SIGNATURES[0][1] in str(trial.failure):
+        return trial, ""  # the call that fails never reaches the student's code
     case = Case(Exercise(check, [trial.form], [trial.example]), trial.form, 0)
     with contextlib.suppress(Abandoned):
         for times in (1, 2):  # some code fails only on what an earlier call has left behind

@@ -117,6 +117,10 @@ def _from_the_check(error: BaseException, summary: str, cause: str, code: Code) 
     text = _text_of(error, 3000)
     notes = [note for note in getattr(error, "__notes__", []) if type(note) is str]
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
+        # pytest spells out each part of the assertion. Addresses tell a student nothing.
+        text = re.sub(
+            r"(?m)^( *\+ .* at 0x[0-9a-fA-F]+>.*|assert np\.False_)$\n?", "", text
+        ).strip()
         return Failure("assertion", "\n".join([text or "The result is not as required.", *notes]))
     absent = re.search(r"module '(\S+)' has no attribute '(\w+)'", text)
     if absent and isinstance(error, AttributeError):
