@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from grader.assignment.resolve import resolve
+from grader.assignment.resolve import is_imported, resolve
 from grader.assignment.settings import Settings, Written
 from grader.assignment.source import Source, is_code, module_name
 from grader.assignment.stubs import make_stub, refuse_unchanged
@@ -41,16 +41,17 @@ class Assignment:
     def settings(self) -> Settings:
         path = self.checks / "assignment.toml"
         written = read_toml(path, Written)
-        shared = self._copied_to_template | self._copied_to_suite.keys()
+        given, helpers = self._copied_to_template, self._copied_to_suite
         try:
-            settings = resolve(written, self.code, shared, self._suite)
+            settings = resolve(written, self.code, given | helpers, self._suite)
+            if helpers and not settings.files:  # they are no helpers, but the solution itself
+                settings = resolve(written, self.code, given, self._suite)
         except UsageError as error:
             raise UsageError(f"{path}: {error}") from None
-        if shared and not settings.files:
-            copy = self._copied_to_suite.get(min(shared), self.template / min(shared))
+        if given and not settings.files:
             raise UsageError(
-                f"Nothing is left to grade, since {copy} is a copy of the reference's file. "
-                "Keep a solution in reference/ only, and a helper module out of it."
+                f"Nothing is left to grade, since {self.template / min(given)} is a copy of the "
+                "reference's file. Keep a solution in reference/ only, and a helper out of it."
             )
         return settings
 
@@ -74,7 +75,9 @@ class Assignment:
 
     def supplied(self) -> dict[str, Path]:
         """The files that students get and need not hand in: data and helper modules."""
-        files = {file: self.reference / file for file in self._copied_to_suite}
+        helpers = [self.code[file] for file in self._copied_to_suite]
+        importers = list(self.code.values())
+        files = {each.file: each.path for each in helpers if is_imported(each, importers)}
         for file in self.settings.files:
             for package in PurePosixPath(file).parents[:-1]:
                 init = self.code.get(f"{package}/__init__.py")
@@ -134,12 +137,13 @@ class Assignment:
         return {file for file, own in self.code.items() if _is_copy(self.template / file, own)}
 
     @cached_property
-    def _copied_to_suite(self) -> dict[str, Path]:
+    def _copied_to_suite(self) -> set[str]:
+        """The helper modules of both sides. A copy deeper in the suite is a stray solution."""
         return {
-            file: helper.path
+            file
             for file, own in self.code.items()
-            for helper in self._suite
-            if helper.path.name == own.path.name != "__init__.py" and _is_copy(helper.path, own)
+            for folder in (self.checks, self.checks / "tests")
+            if own.path.name != "__init__.py" and _is_copy(folder / file, own)
         }
 
 

@@ -30,7 +30,8 @@ class Line(NamedTuple):
 def is_marked(text: str) -> bool:
     """Whether any part of the text is marked as a solution."""
     return "SOLUTION" in text and any(
-        "BEGIN SOLUTION" in line or SOLUTION_LINE.match(line) for line in text.split("\n")
+        "BEGIN SOLUTION" in line or "END SOLUTION" in line or SOLUTION_LINE.match(line)
+        for line in text.split("\n")
     )
 
 

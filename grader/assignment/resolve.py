@@ -33,7 +33,7 @@ def resolve(
         helpers = {source.module for source in suite}
         own = [source for source in own if source.module not in helpers]
         graded = [code[task.file] for task in tasks.values()]
-        graded += [s for s in own if s not in graded and (s.has_markers or _imports(suite, s))]
+        graded += [s for s in own if s not in graded and (s.has_markers or is_imported(s, suite))]
     else:
         graded = _graded_without_tasks(own, [code[file] for file in shared], suite)
     files = list(dict.fromkeys(source.file for source in graded))
@@ -50,7 +50,7 @@ def _located(key: str, task: Task, code: dict[str, Source], own: list[Source]) -
         )
     prefix, _, name = (task.name or key).rpartition(".")
     owner = task.method_of or prefix or None
-    sources = [code[task.file]] if task.file else own
+    sources = [code[task.file]] if task.file else own or list(code.values())
     places = [
         (source.file, found_in)
         for source in sources
@@ -89,17 +89,17 @@ def _graded_without_tasks(
         for source in own
         if source.has_markers
         or source.has_doctests
-        or _imports(suite + shared, source)
+        or is_imported(source, suite + shared)
         or _mentions(suite, source)
     ]
     if not graded and any(map(_uses_student_fixture, suite)):
         graded = list(own)
     for source in graded:  # the list grows as we go
-        graded += [other for other in own if other not in graded and _imports([source], other)]
+        graded += [other for other in own if other not in graded and is_imported(other, [source])]
     return [source for source in own if source in graded and not source.only_imports]
 
 
-def _imports(importers: list[Source], source: Source) -> bool:
+def is_imported(source: Source, importers: list[Source]) -> bool:
     last_name = source.module.rpartition(".")[2]
     return any(last_name in other.text and source.module in other.imports for other in importers)
 

@@ -115,9 +115,15 @@ def test_a_helper_with_a_copy_is_supplied_and_not_graded(tmp_path):
     assert set(assignment.supplied()) == {"given.py", "common.py", "data/train.csv"}
 
 
-@pytest.mark.parametrize("folder", ["tests", "student_template"])
-def test_a_stray_copy_of_the_solution_does_not_leave_nothing_to_grade(tmp_path, folder):
-    files = {"reference/hw/lab.py": CODE, f"{folder}/hw/lab.py": CODE}
+@pytest.mark.parametrize("copy", ["lab.py", "tests/lab.py", "solution/lab.py"])
+def test_a_copy_of_the_solution_in_the_suite_is_not_supplied(tmp_path, copy):
+    files = {"reference/hw/lab.py": CODE, f"tests/hw/{copy}": CODE}
+    assignment = course(tmp_path, files | {"tests/hw/test_it.py": "import lab"})
+    assert (assignment.settings.files, assignment.supplied()) == (["lab.py"], {})
+
+
+def test_a_copy_of_the_solution_in_the_template_does_not_leave_nothing_to_grade(tmp_path):
+    files = {"reference/hw/lab.py": CODE, "student_template/hw/lab.py": CODE}
     with pytest.raises(UsageError, match="Nothing is left to grade"):
         _ = course(tmp_path, files | {"tests/hw/test_it.py": "import lab"}).settings
 

@@ -69,6 +69,7 @@ def test_markers(tmp_path, body, expected, line_end):
 @pytest.mark.parametrize(
     ("solution", "message"),
     [
+        ("def f():\n    pass\n# END SOLUTION\n", "line 3: END SOLUTION has no BEGIN"),
         ("x = 1\n# BEGIN SOLUTION\ny = 2\n", "line 2: BEGIN SOLUTION has no END"),
         (MARKED + "y = 2\n### END SOLUTION\n", "line 4: END SOLUTION has no BEGIN"),
         ("# BEGIN SOLUTION\n# BEGIN SOLUTION\n# END SOLUTION\n", "line 1: BEGIN SOLUTION has no"),

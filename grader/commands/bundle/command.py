@@ -14,10 +14,9 @@ from grader.commands import options
 def bundle(name: str, out: Path | None, course: Path | None) -> None:
     """Write the zip for Gradescope's "Configure Autograder" page."""
     from grader.assignment.folders import find_assignment
-    from grader.commands.bundle import memory
     from grader.commands.bundle.build import write_bundle
 
     assignment, out = find_assignment(course, name), out or Path(f"{name}-autograder.zip")
-    write_bundle(assignment, out)
+    notes = write_bundle(assignment, out)
     click.echo(f"Wrote {out}. It holds the solutions: give it to Gradescope only.")
-    click.echo(memory.advice(memory.peak_mb(assignment)))
+    click.echo("\n".join(notes))

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from grader.assignment.folders import Assignment
+from grader.errors import UsageError
 
 GRADESCOPE_MB = 768
 HEADROOM = 1.25  # a right answer may need more than the reference does
@@ -28,6 +29,8 @@ def peak_mb(assignment: Assignment) -> int:
             while grading.poll() is None:
                 peak = max(peak, _bytes_held(grading))
                 time.sleep(SAMPLE_SECONDS)
+    if grading.returncode:
+        raise UsageError("The reference could not be graded, so no bundle was written.")
     return math.ceil(peak / 2**20)
 
 
