@@ -238,9 +238,9 @@ def test_brightspace(download):
 
 def test_loose_files_are_students(download):
     files = {"ann/a.py": "1", "bo_a.py": "2", "bo-b.ipynb": "3", "a_cy.py": "4", "di.py": "5"}
-    assert handed_in(download(files)) == {
+    assert handed_in(download(files | {"bo_my_data.csv": "6"})) == {
         ("ann", "ann"): [{"a.py": "1"}],
-        ("bo", "bo"): [{"a.py": "2", "b.ipynb": "3"}],
+        ("bo", "bo"): [{"a.py": "2", "b.ipynb": "3", "my_data.csv": "6"}],
         ("cy", "cy"): [{"a.py": "4"}],
         ("di", "di"): [{"di.py": "5"}],
     }
@@ -269,6 +269,16 @@ def test_folders_are_told_from_students(download, paths, layout, ids):
     assert [submission.authors[0].id for submission in found.values()] == ids
 
 
+def test_zips_make_a_section_only_if_they_hold_the_same_file(download, tmp_path):
+    code, report = (zipped(tmp_path / "z", {name: ""}).read_bytes() for name in ("a.py", "r.pdf"))
+    assert list(find(download({"x/1.zip": code, "x/2.zip": report, "y/1.zip": code}))[0]) == [
+        "x",
+        "y",
+    ]
+    with pytest.raises(UsageError, match="x holds 1.zip, 2.zip"):
+        find(download({"x/1.zip": code, "x/2.zip": code, "y/1.zip": code}))
+
+
 def test_downloads_that_are_still_zipped(download, tmp_path):
     def inner(*ids):
         return zipped(tmp_path / "in.zip", {f"s_{id}_9_a.py": id for id in ids}).read_bytes()
@@ -281,7 +291,6 @@ def test_downloads_that_are_still_zipped(download, tmp_path):
     ("paths", "cause"),
     [
         (["x/ann/a.py", "x/bo/a.py", "y/cy/a.py", "y/di/a.py"], "x holds ann, bo.*--layout"),
-        (["x/ann.zip", "x/bo.zip", "y/cy.zip"], "may be a section"),
         (["Section 1/ann/a.py", "bo/a.py", "cy/a.py"], "may be a section"),
         (["ann/a.py", "a.py"], "a.py lies loose"),
         (["hw_2025_11_ann.zip", "hw_2025_12_bo.zip"], "one student's files"),

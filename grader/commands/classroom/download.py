@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from grader.commands.classroom import lms
 from grader.commands.classroom.metadata import read_metadata
@@ -27,6 +27,13 @@ SECTION_NAME = re.compile(r"(section|sec)([\W_]+\w{1,4}|\d\w*)|section[a-z]", re
 ARCHIVE = re.compile(r"\.(zip|tar|tar\.\w+|tgz|rar|7z)$", re.I)
 MAX_SECTIONS = 40  # more folders than this are students
 MAX_DEPTH = 8  # to which folders are searched, to tell a section from a student
+MAX_SEARCHED_BYTES = 5 * upload.MB  # of a zip that is opened for that
+
+
+class _Graded(NamedTuple):
+    owner: str  # empty if the name is just the graded file's
+    module: str
+    name: str
 
 
 @dataclass
@@ -111,34 +118,49 @@ class Finder:
             for node in nodes
             if _is_holder(node)
         ]
-        loose = [node for node in nodes if not _is_holder(node)]
-        self._leave_out([node for node in loose if not _is_code(node)])
-        by_owner, ownerless = defaultdict(list), []
-        for node in filter(_is_code, loose):
-            owner, file = self._owner_and_file(node)
-            by_owner[owner].append(replace(node, name=file))
-            ownerless += [] if owner else [node.name]
-        if ownerless and found:
+        by_owner = self._by_owner([node for node in nodes if not _is_holder(node)])
+        if ownerless := by_owner.get(""):
+            if not found:
+                return []
             raise UsageError(
-                f"{ownerless[0]} lies loose beside the students' folders, and its name does not "
-                "say whose it is. Move it into a folder with that student's name, or away."
+                f"{ownerless[0].name} lies loose beside the students' folders, and its name does "
+                "not say whose it is. Move it into a folder with that student's name, or away."
             )
-        if ownerless:
-            return []
         for owner, files in by_owner.items():
             found.append(Submission(owner, upload.folder_of(owner, files), [Person(owner, owner)]))
         return found
 
-    def _owner_and_file(self, node: Node) -> tuple[str, str]:
-        """Of `ada_pca.py`, Ada and pca.py. Of `ada.py` too, if only pca.py is graded."""
+    def _by_owner(self, loose: list[Node]) -> dict[str, list[Node]]:
+        """`ada_pca.py` is Ada's pca.py, and `ada_data.csv` then is hers too."""
+        by_owner, others = defaultdict(list), []
+        for node in loose:
+            if graded := self._as_graded(node):
+                by_owner[graded.owner].append(replace(node, name=graded.name))
+            else:
+                others.append(node)
+        owners = sorted(filter(None, by_owner), key=len, reverse=True)
+        for node in others:
+            name = unicodedata.normalize("NFC", node.name)
+            starts = tuple(name[:at] for at, letter in enumerate(name) if letter in "_- ")
+            if owner := next((owner for owner in owners if owner in starts), None):
+                by_owner[owner].append(replace(node, name=name[len(owner) :].lstrip("_- ")))
+            elif _is_code(node):  # `ada.py` is her pca.py, if nothing else is graded
+                path = PurePosixPath(name)
+                stem = next(iter(self.modules)) if len(self.modules) == 1 else path.stem
+                by_owner[path.stem].append(replace(node, name=stem + path.suffix))
+            else:
+                self._leave_out([node])
+        return by_owner
+
+    def _as_graded(self, node: Node) -> _Graded | None:
+        """The graded file that this is named after, with a student's name before or behind."""
         path = PurePosixPath(unicodedata.normalize("NFC", node.name))
-        modules = sorted(self.modules, key=len, reverse=True)
-        for module in modules:
+        for module in sorted(self.modules, key=len, reverse=True) if _is_code(node) else []:
             before = re.fullmatch(rf"(?:(.+?)[\W_]+)?{re.escape(module)}", path.stem, re.I)
-            after = re.fullmatch(rf"{re.escape(module)}[\W_]+(.+)", path.stem, re.I)
-            if match := before or after:
-                return match[1] or "", module + path.suffix
-        return path.stem, modules[0] + path.suffix if len(modules) == 1 else path.name
+            behind = re.fullmatch(rf"{re.escape(module)}[\W_]+(.+)", path.stem, re.I)
+            if match := before or behind:
+                return _Graded(match[1] or "", module, module + path.suffix)
+        return None
 
     def _are_sections(self, holders: list[Node]) -> bool:
         if len(holders) > MAX_SECTIONS:
@@ -202,30 +224,30 @@ class Finder:
         holders = list(filter(_is_holder, inside))
         if len(holders) == 1:
             return self._is_class(holders[0], depth - 1)
-        owners = {self._owner_and_file(child)[0] for child in inside if _is_code(child)}
-        return len(holders) > 1 or (len(owners) > 1 and self._holds_copies(node))
+        # Where one file is graded and none has its name, each is a student's.
+        has_loose_files = len(self.modules) == 1 and sum(map(_is_code, inside)) > 1
+        return len(holders) > 1 or has_loose_files or self._holds_copies(node)
 
     def _holds_copies(self, node: Node) -> bool:
         """Whether two things in it, and not the folder itself, each hold the same graded file."""
         inside = _inside(node)
         if any(map(self._is_graded, inside)):
             return False
-        counts = Counter(name for child in inside for name in self._graded_in(child, MAX_DEPTH))
+        counts = Counter(name for child in inside for name in self._modules_in(child, MAX_DEPTH))
         return any(count > 1 for count in counts.values())
 
-    def _graded_in(self, node: Node, depth: int) -> set[str]:
+    def _modules_in(self, node: Node, depth: int) -> set[str]:
         if _is_code(node):
-            return {PurePosixPath(self._owner_and_file(node)[1]).stem}.intersection(self.modules)
-        if not node.children:  # a zip is not opened for this
-            return set(self.modules if _is_holder(node) else [])
+            graded = self._as_graded(node)
+            return {graded.module} if graded else set()
+        if ARCHIVE.search(node.name) and (node.size > MAX_SEARCHED_BYTES or depth < MAX_DEPTH):
+            return set(self.modules)  # it is not opened for this, and could hold any
         inside = _inside(node) if depth else []
-        return {name for child in inside for name in self._graded_in(child, depth - 1)}
+        return {name for child in inside for name in self._modules_in(child, depth - 1)}
 
     def _is_graded(self, node: Node) -> bool:
-        return (
-            _is_code(node)
-            and not self._owner_and_file(replace(node, name=plain_name(node.name)))[0]
-        )
+        graded = self._as_graded(replace(node, name=plain_name(node.name)))
+        return bool(graded and not graded.owner)
 
     def _is_output(self, node: Node) -> bool:
         """Whether it holds this run's output or an earlier one's, and nobody's work."""

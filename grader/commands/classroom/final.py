@@ -28,8 +28,10 @@ class Deadline:
         late, due, days = self.late or NO_PENALTY, self._due_for(marks), marks.days_late
         if days is None and due and submission.time:
             days = days_late(_in_zone_of(due, submission.time), due, late)
+        if days is None and submission.is_marked_late is False:
+            days = 0
         if days is None:
-            return Lateness(is_undecided=submission.is_marked_late)
+            return Lateness(is_undecided=bool(submission.is_marked_late))
         return Lateness(days, penalty_percent(days, late))
 
     def _due_for(self, marks: Marks) -> datetime | None:

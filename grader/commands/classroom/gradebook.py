@@ -199,7 +199,8 @@ class Gradebook:
         """Moodle's download has no times, but its worksheet has."""
         for submission in student.submissions if is_own and self.source == "Moodle" else []:
             submission.time = date_or_none(self._cell(line, "last modified (submission)"))
-            submission.is_marked_late = bool(re.search(r"\blate\b", self._cell(line, "status")))
+            if re.search(r"\blate\b", self._cell(line, "status")):
+                submission.is_marked_late = True
 
     def _reason_to_skip(self, student: Student, final: float | None) -> str | None:
         line = self.line_of.get(student)

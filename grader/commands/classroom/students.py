@@ -34,7 +34,7 @@ class Submission:
     node: Node | None  # None if only Gradescope's metadata has it
     authors: list[Person]
     time: datetime | None = None  # without a time zone, if the download names none
-    is_marked_late: bool = False
+    is_marked_late: bool | None = None  # None if the LMS makes no such marks
     gradescope_score: float | None = None
     notes: list[str] = field(default_factory=list)
 
