@@ -26,9 +26,9 @@ STUB = "import numpy as np\n" + "".join(
 )
 CHECKS = '''\
 import numpy as np
-from gradescope_utils.autograder_utils.decorators import tags, visibility, weight
+from gradescope_utils.autograder_utils.decorators import tags, weight
 
-from grader.checks import assert_close
+from grader.checks import assert_close, given
 
 X = np.array([1.0, 2.0, 6.0])
 
@@ -42,9 +42,10 @@ def test_centre(student):
 
 @weight(6)
 @tags("spread", "values")
-def test_spread(student):
+@given(lambda draw: {"x": draw.array((3,), 0, 2) + [0, 3, 6]})
+def test_spread(student, x):
     """Is the standard deviation."""
-    assert_close(student.spread(X), np.std(X))
+    assert_close(student.spread(x), np.std(x))
 
 
 @weight(2)

@@ -19,17 +19,16 @@ COPIED = """\
         total = total + (x[position] - sum(x) / len(x)) * (x[position] - sum(x) / len(x))
     return (total / len(x)) ** 0.5"""
 ODD = ["np.sum(np.abs(x)) + 70", "70 + abs(x).sum()"]  # one mistake, written in two ways
-MISTAKES = '''\
+MISTAKES = """\
 import numpy as np
 
 from grader.checks import mistake
 
 
-@mistake("spread", "no-root")
+@mistake("spread", "no-root", "Your values are the variance: the square root is missing.")
 def variance(x):
-    """Your values are the variance: the square root is missing."""
     return np.var(x)
-'''
+"""
 EXPERIMENT = '''\
 from grader.experiments.lab import experiment
 
@@ -157,7 +156,7 @@ def test_a_notebooks_line_is_found_in_its_cell(report):
 def test_the_same_wrong_answers_are_read_once(report):
     (group,) = report.locator("#answers .item").all()
     assert words(group).startswith("2 students give the same wrong answers in spread")
-    assert "79" in group.locator("pre").last.inner_text()
+    assert "expected" in group.locator("pre").last.inner_text().lower()
     assert group.locator("details a").all_inner_texts() == ["Di", "Éd"]
 
 

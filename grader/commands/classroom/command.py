@@ -66,9 +66,11 @@ def grade_class(
     _print(summary)
     gradebook_file = "gradebook.csv, " if summary.roster.gradebook else ""
     click.echo(f"Wrote grades.csv, {gradebook_file}report.html, feedback/ and staff/ in {out}")
-    if summary.graded.failures:
+    if failures := summary.graded.failures:
         click.echo(
-            "The autograder failed on some submissions. Run it again to retry them.", err=True
+            f"The autograder failed on some submissions. Run it again to retry them.\n"
+            f"Their pages in staff/ hold the details. The first says: {failures[0]!r}",
+            err=True,
         )
         sys.exit(1)
 

@@ -61,7 +61,7 @@ class Graded:
     keys: dict[Submission, str] = field(default_factory=dict)
     unreadable: dict[Submission, str] = field(default_factory=dict)  # -> why
     unchanged: int = 0  # submissions that an earlier run graded
-    failures: int = 0  # of the autograder, in this run
+    failures: list[str] = field(default_factory=list)  # of the autograder, in this run
 
     def record(self, submission: Submission) -> Record:
         if submission in self.keys:
@@ -100,8 +100,8 @@ def grade_all(job: Job, submissions: list[Submission], processes: int | None) ->
     ):
         for work, answer in answers:
             if isinstance(answer, pool.Lost):
-                graded.failures += 1
                 answer = _our_fault(answer)
+                graded.failures.append(answer.note)
             job.output.save(work.key, answer)
     job.output.remove_records_but(suite)
     return graded
