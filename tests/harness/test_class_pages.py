@@ -91,6 +91,7 @@ def page(browser):
     """Fails the test if a page loads anything, or its policy has to stop something."""
     context = browser.new_context(permissions=["clipboard-read"])
     page, events = context.new_page(), []
+    page.set_default_timeout(10_000)
     page.on("request", lambda r: r.is_navigation_request() or events.append(r.url))
     for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda found: events.append(found))

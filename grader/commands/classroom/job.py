@@ -15,6 +15,7 @@ from grader.commands import pool
 from grader.commands.classroom.listings import listings_of
 from grader.commands.classroom.output import Output, Record
 from grader.commands.classroom.students import Submission
+from grader.errors import UsageError
 from grader.files import files_in
 from grader.reports.result import Result
 from grader.sandbox.launch import open_runner
@@ -49,8 +50,11 @@ class Job:
 
     def rehearse(self) -> None:
         """Fills the cache, so that the grading processes need not each do so."""
-        with self.set_up():
-            pass
+        try:
+            with self.set_up():
+                pass
+        except RuntimeError as error:  # such as a full disk
+            raise UsageError(f"Grading cannot start: {_last_line(str(error))}") from None
 
 
 @dataclass
@@ -130,8 +134,12 @@ def _record(result: Result, code: Code) -> Record:
 
 
 def _our_fault(lost: pool.Lost) -> Record:
-    cause = lost.reason.strip().rpartition("\n")[2]
-    return Record("incomplete", f"The autograder failed: {cause}", Result(traceback=lost.reason))
+    note = f"The autograder failed: {_last_line(lost.reason)}"
+    return Record("incomplete", note, Result(traceback=lost.reason))
+
+
+def _last_line(traceback: str) -> str:
+    return traceback.strip().rpartition("\n")[2]
 
 
 def _suite_fingerprint(assignment: Assignment) -> str:
