@@ -104,4 +104,7 @@ def _join(groups: dict[Key, Group], key: Key, row: Row, entry: Entry) -> None:
 
 
 def _largest_first(groups: list[Group]) -> list[Group]:
-    return sorted(groups, key=lambda group: (group.example.extra_credit, -len(group.members)))
+    """Extra credit comes last, and among equals a mistake that has a name comes first."""
+    return sorted(
+        groups, key=lambda g: (g.example.extra_credit, -len(g.members), not g.example.mistake)
+    )
