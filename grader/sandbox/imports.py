@@ -9,6 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from grader.worker.notebook.module import names_to_import
+
 if TYPE_CHECKING:
     from grader.sandbox.remote import RemoteSession
 
@@ -46,7 +48,10 @@ class RemoteModule(ModuleType):
             return member
         exports = session.exports.get(module)
         if exports and name == "__all__":
-            return [each for each in exports.names if hasattr(self, each)]
+            wanted = exports.names
+            if any(file.endswith(".ipynb") for file in session.settings.files):
+                wanted = names_to_import(wanted, sys._getframe(1))
+            return [each for each in wanted if hasattr(self, each)]
         value = session.lookup(module, name)
         if exports and name in exports.libraries:
             return importlib.import_module(exports.libraries[name])

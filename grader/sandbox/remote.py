@@ -220,9 +220,21 @@ class RemoteSession(Session):
         return self.modules[name]
 
     def lookup(self, module: str, name: str) -> Any:
-        found = self.proxy_of(module)
+        """In a notebook this runs the cells that the name needs, so it counts as an import."""
+        found, key = self.proxy_of(module), f"{module}:{name}"
+        is_unchanged = not (self.conditions.stand_ins or self.conditions.sources)
+        if key in self.hung and is_unchanged:
+            raise self.hung[key].with_traceback(None)
         assert self.peer
-        return self.peer.lookup(found, name)
+        try:
+            with self._slowly():
+                return self.peer.lookup(found, name)
+        except Stopped as failure:
+            if self.accident is failure and monotonic() < self.deadline and is_unchanged:
+                message = f"The code that gives {name} its value did not finish. {failure}"
+                self.accident = self.hung[key] = Blocked("value", message, None, failure.location)
+                raise self.hung[key] from None
+            raise
 
     def library(self, name: str) -> Any:
         """A library in the worker, even if one of the student's files has its name."""

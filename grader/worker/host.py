@@ -19,6 +19,7 @@ import numpy as np
 
 from grader.errors import Location
 from grader.worker.loading import Loader
+from grader.worker.notebook.module import IMPORTED
 from grader.worker.stand_in import StandIn, StandIns
 from grader.worker.withhold import Withholding
 from grader.worker.workshop import Workshop
@@ -123,6 +124,10 @@ class Host:
     def exports(self, module: ModuleType) -> tuple[list[str], dict[str, str]]:
         """The names that `import *` takes, and those that stand for a library's module."""
         names = vars(module).get("__all__") or [n for n in dir(module) if not n.startswith("_")]
+        skipped = list(self.loader.skipped)
+        for name in vars(module).get(IMPORTED, ()):  # a notebook imports nothing until it is asked
+            hasattr(module, name)
+        self.loader.skipped[:] = skipped
         own = self.loader.modules.values()
         libraries = {
             name: value.__name__

@@ -158,10 +158,11 @@ class Loader:
         try:
             if path:
                 self._run(module, path)
+            else:
+                self.after_statement(module)
         except BaseException:
             self.modules.pop(name, None)
             raise
-        self.after_statement(module)
 
     def get_code(self, name: str) -> CodeType:
         """For `runpy.run_module`, which runs a script as plain Python does."""
@@ -199,11 +200,12 @@ class Loader:
         execute = partial(self._execute, module, skipping)
         if not file.is_notebook:
             execute(self._compile(path, source, True))
+            self.after_statement(module)
             return
         for line, message, names in file.broken:
             error = SyntaxError(message, (filename, line, 1, ""))
             self.skipped.append(Skipped(notebook.locate(path, file.source, line), error, names))
-        self._notebook(path, source).start(module, execute, at_once=is_script)
+        self._notebook(path, source).start(module, execute, self.after_statement, is_script)
 
     def _execute(self, module: ModuleType, skipping: bool, code: CodeType) -> None:
         vars(module)[GUARD] = partial(_Guard, self, module, skipping)

@@ -33,7 +33,7 @@ class StandIns:
 
     def __init__(self, stand_ins: list[StandIn], loader: Loader) -> None:
         self.stand_ins = stand_ins
-        self.in_place: dict[int, Any] = {}
+        self.in_place: list[tuple[StandIn, Any]] = []
         self.made_up: list[str] = []
         loader.after_statement = self._install
         for name in dict.fromkeys(stand_in.module for stand_in in stand_ins):
@@ -49,16 +49,16 @@ class StandIns:
             sys.modules.pop(name, None)
 
     def _install(self, module: ModuleType) -> None:
-        for position, stand_in in enumerate(self.stand_ins):
+        for stand_in in self.stand_ins:
             if not f".{module.__name__}".endswith(f".{stand_in.module}"):
                 continue
             owner = vars(module).get(stand_in.owner) if stand_in.owner else module
             if not isinstance(owner, type | ModuleType):
                 continue
             own = inspect.getattr_static(owner, stand_in.name, None)
-            if position not in self.in_place or own is not self.in_place[position]:
+            if not any(own is new and each is stand_in for each, new in self.in_place):
                 new = _adapted(stand_in, own) if stand_in.layout else stand_in.right
-                self.in_place[position] = new
+                self.in_place.append((stand_in, new))
                 setattr(owner, stand_in.name, new)
 
 

@@ -4,17 +4,20 @@ import ast
 import builtins
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from grader.worker.notebook.flow import FindHelper, effects_of
 from grader.worker.notebook.heap import CannotFollow
 from grader.worker.notebook.running import Run
 from grader.worker.notebook.statements import Statement, statements
+from grader.worker.rewriting import bound_names
+
+IMPORTED = "__imported__"  # a notebook's list of the names that its import statements bind
 
 
 class Notebook:
@@ -23,17 +26,27 @@ class Notebook:
     def __init__(self, tree: ast.Module, filename: str, find_helper: FindHelper) -> None:
         self.statements = statements(tree, filename)
         nodes = [statement.node for statement in self.statements]
+        imports = (part for node in nodes for part in ast.walk(node) if isinstance(part, ast.alias))
+        self.imported = sorted({name for alias in imports for name in bound_names(alias)} - {"*"})
         try:
             self.effects = effects_of(nodes, find_helper)
         except CannotFollow:
             self.effects = []
 
-    def start(self, module: ModuleType, execute: Callable[[CodeType], None], at_once: bool) -> None:
+    def start(
+        self,
+        module: ModuleType,
+        execute: Callable[[CodeType], None],
+        add_stand_ins: Callable[[ModuleType], None],
+        at_once: bool,
+    ) -> None:
         namespace = vars(module)
-        namespace.update(__builtins__=vars(builtins), get_ipython=_Shell, display=_do_nothing)
+        namespace["__builtins__"] = vars(builtins)
         if at_once or not self.effects:
+            namespace.update(FROM_IPYTHON)
             for statement in self.statements:
                 execute(statement.code)
+            add_stand_ins(module)
             return
 
         def execute_quietly(statement: Statement) -> None:
@@ -42,7 +55,8 @@ class Notebook:
 
         def look_up(name: str) -> Any:
             if name == "__all__" and name not in run.names():
-                return _names_for_star_import(module, run, sys._getframe(1).f_code)
+                wanted = names_to_import(dir(module), sys._getframe(1))
+                return [each for each in wanted if each[0] != "_" and hasattr(module, each)]
             if not run.is_running:
                 run.provide(name)
             if name not in namespace:
@@ -50,19 +64,26 @@ class Notebook:
             return namespace[name]
 
         namespace.update(__getattr__=look_up, __dir__=lambda: {*namespace, *run.names()})
-        run: Run = Run(self.statements, self.effects, namespace, execute_quietly)
+        namespace[IMPORTED] = self.imported
+        own_names = set(namespace)
+        add_stand_ins(module)  # these must not hide the student's versions, which they replace
+        stand_ins = {name: namespace.pop(name) for name in namespace.keys() - own_names}
+        fallbacks = FROM_IPYTHON | stand_ins
+        run: Run = Run(self.statements, self.effects, namespace, fallbacks, execute_quietly)
 
 
-def _names_for_star_import(module: ModuleType, run: Run, importer: CodeType) -> list[str]:
-    """Only those that the importing file mentions, since any other may cost a training loop."""
+def names_to_import(names: Iterable[str], importer: FrameType) -> list[str]:
+    """Those that `import *` should fetch. One that the file never mentions may cost a training."""
+    while importer.f_back and importer.f_code.co_filename.startswith("<frozen importlib"):
+        importer = importer.f_back
+    if importer.f_code.co_name != "<module>":  # so this is no star import
+        return list(names)
     mentioned: set[str] = set()
-    codes = [importer]
+    codes = [importer.f_code]
     for code in codes:
-        mentioned.update(code.co_names)
+        mentioned.update(code.co_names, (text for text in code.co_consts if isinstance(text, str)))
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    is_import = importer.co_name == "<module>"  # the only place for a star import
-    names = sorted(mentioned if is_import else run.names())
-    return [name for name in names if not name.startswith("_") and hasattr(module, name)]
+    return [name for name in names if name in mentioned]
 
 
 class _Shell:
@@ -80,3 +101,6 @@ class _Shell:
 
 def _do_nothing(*args: Any, **kwargs: Any) -> None:
     pass
+
+
+FROM_IPYTHON: dict[str, Any] = {"get_ipython": _Shell, "display": _do_nothing}

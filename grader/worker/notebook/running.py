@@ -66,10 +66,12 @@ class Run:
         statements: list[Statement],
         effects: list[Effects],
         namespace: dict[str, Any],
+        fallbacks: dict[str, Any],
         execute: Callable[[Statement], None],
     ) -> None:
+        """`fallbacks` are values for names that the notebook may fail to bind."""
         self._statements, self._effects, self._execute = statements, effects, execute
-        self._namespace, self._base = namespace, dict(namespace)
+        self._namespace, self._base, self._fallbacks = namespace, dict(namespace), fallbacks
         self._first_randomness, self._first_folder = Randomness(), Path.cwd()
         self._binders: dict[str, list[int]] = defaultdict(list)
         for number, each in enumerate(effects):
@@ -89,12 +91,19 @@ class Run:
 
     def provide(self, name: str) -> None:
         """Put the name in the namespace, with the globals that its functions read."""
-        if self._binder(name, len(self._statements)) is None:
-            return
+        end = len(self._statements)
+        if self._binder(name, end) is not None:
+            self._hand_out(self._run_aside(name))
+        for each, value in self._fallbacks.items():
+            if self._binder(each, end) is None:
+                self._namespace.setdefault(each, value)
+
+    def _run_aside(self, name: str) -> Needs:
+        """Statements run in the namespace, but leave no trace in it, or in the random state."""
         visible, randomness, folder = dict(self._namespace), Randomness(), Path.cwd()
         self.is_running = True
         try:
-            needs = self._run_for(name, settled=visible.keys() - self._base.keys())
+            return self._run_for(name, settled=visible.keys() - self._base.keys())
         except BaseException:  # a statement was stopped halfway, so no object can be trusted
             self._done.clear()
             self._known_needs.clear()
@@ -105,6 +114,8 @@ class Run:
             self._namespace.update(visible)
             randomness.restore()
             os.chdir(self._folder_before(len(self._statements)) or folder)
+
+    def _hand_out(self, needs: Needs) -> None:
         for each, number in needs.binders.items():
             value = self._done[number].values[each]
             if value is not DELETED:
@@ -199,7 +210,8 @@ class Run:
         """Returns whether all went as the plan assumed."""
         effects, needs = self._effects[number], self._needs(number)
         given = {name: self._done[binder].values[name] for name, binder in needs.binders.items()}
-        given = self._base | {name: value for name, value in given.items() if value is not DELETED}
+        given = {name: value for name, value in given.items() if value is not DELETED}
+        given = self._base | self._fallbacks | given
         self._namespace.clear()
         self._namespace.update(given)
         folder = self._folder_before(number) or self._first_folder
