@@ -7,7 +7,6 @@ so the instructor hears of it, with the suite's line, when the assignment is bui
 
 import os
 import sys
-import sysconfig
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from typing import Any, NoReturn
 
 from grader.assignment.folders import PACKAGE
 from grader.marking.desk import Desk
-from grader.sandbox.remote import Escort
+from grader.sandbox.remote import LIBRARY_FOLDERS, Escort
 
 PROCESSES = (
     *("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn"),
@@ -42,7 +41,8 @@ MESSENGERS = ("unittest", "threading", "concurrent.futures", "multiprocessing.po
 OWN_PICKLES = ("multiprocessing", "numpy.lib", "sklearn.datasets", "torchvision", "nltk")
 READERS = ("pathlib", "pathlib._local", "pathlib._abc", "tokenize")
 IMPORTING = ("importlib._bootstrap", "importlib._bootstrap_external", "_frozen_importlib")
-LIBRARIES = [path for path in sys.path if path.endswith(("-packages", "lib-dynload"))]
+LIBRARIES = (*LIBRARY_FOLDERS, *(path for path in sys.path if path.endswith("lib-dynload")))
+ABOUT_THE_MACHINE = (os.devnull, "/proc/self/maps", "/proc/cpuinfo", "/proc/meminfo")
 
 
 class Refused(PermissionError):
@@ -55,7 +55,7 @@ class Guard:
         self.desk, self.public = desk, _prefixes([desk.root])
         # An upload may lie in the folder from which Python was started, which comes first.
         installed = [path for path in sys.path[1:] if path and not desk.root.is_relative_to(path)]
-        self._libraries = _prefixes([sysconfig.get_path("stdlib"), "/usr/share", *LIBRARIES])
+        self._libraries = _prefixes([*LIBRARIES, "/usr/share", "/sys"])
         self._trusted = self._libraries + _prefixes([*installed, PACKAGE, desk.checks, *course])
         self._suite = f"{desk.checks}{os.sep}"
         self.modules: list[CodeType] = []  # the suite's
@@ -84,7 +84,7 @@ class Guard:
 
         sys.addaudithook(hook)  # which cannot be removed
         sys.path_hooks.insert(0, self._folder_finder)
-        for folder in [f for f in sys.path_importer_cache if not self.is_trusted(f)]:
+        for folder in [f for f in sys.path_importer_cache if not f.startswith(LIBRARIES)]:
             del sys.path_importer_cache[folder]
         self._is_on = True
         try:
@@ -162,32 +162,33 @@ class Guard:
 
     def _process(self, frame: FrameType, *_: Any) -> None:
         caller = next(f for f in _stack(frame) if not _is_among(_module_of(f), LAUNCHERS))
-        if self.callbacks or self.acts_for_suite(caller) or _is_among(_module_of(caller), SHELLS):
+        if self.acts_for_suite(caller) or _is_among(_module_of(caller), SHELLS):
             self.refuse(frame, "this would start a process outside the sandbox. Use subprocess.")
+        if self.callbacks and not _is_importing(frame):
+            raise Refused("a callback cannot start a process.")
 
     def _unpickle(self, frame: FrameType, *_: Any) -> None:
         between = self._called_by_suite(frame)
-        if _module_of(frame) == "grader.checks.store":
+        if _is_importing(frame):
             return
-        is_own = between is None or any(_is_among(n, OWN_PICKLES + IMPORTING) for n in between)
-        if self.callbacks or not is_own:
+        if between is not None and not any(_is_among(name, OWN_PICKLES) for name in between):
             self.refuse(frame, "this would unpickle outside the sandbox. Use pickle.load.")
+        if self.callbacks:
+            raise Refused("a callback cannot unpickle.")
 
     def _open(self, frame: FrameType, path: Any, mode: Any, flags: int) -> None:
         if isinstance(path, int) or _module_of(frame).startswith((*IMPORTING, "_pytest")):
             return
-        path, writes = os.path.realpath(os.fsdecode(path)), flags & (os.O_WRONLY | os.O_RDWR)
-        if path == os.devnull or (path.startswith(self._libraries) and not writes):
+        path, writes = os.fsdecode(path), flags & (os.O_WRONLY | os.O_RDWR)
+        if path in ABOUT_THE_MACHINE:
+            return
+        path = os.path.realpath(path)
+        if (path.startswith(self._libraries) and not writes) or self._is_loading(frame):
             return
         is_public = self._is_public(path)
-        opener = next(name for name in map(_module_of, _stack(frame)) if name not in READERS)
-        if opener == "grader.worker.loading":  # which imports the reference when it is first used
-            return
-        if opener == "linecache" and self.callbacks and not is_public:
-            raise Refused  # a warning will do without its line
         if self.callbacks and not is_public:
-            self.refuse(frame, "a callback cannot open the suite's files.")
-        if writes and path.startswith(self._trusted) and self._called_by_suite(frame) is not None:
+            raise Refused("a callback cannot open the suite's files.")
+        if writes and self.is_trusted(path) and self._called_by_suite(frame) is not None:
             self.refuse(frame, "this would write into the course's folder, or into Python's.")
         # Where the reference named a file of its own, a submission may not name one of ours.
         suites = filter(self.is_suites, _stack(frame))
@@ -195,13 +196,18 @@ class Guard:
         if site and not self.desk.use:
             self.sites[site] = is_public and self.sites.get(site, True)
         elif self.desk.use and site in self.desk.use.harmless_sites and not is_public:
-            self.refuse(frame, f"{Path(path).name} is not one of your files.")
+            raise Refused(f"{Path(path).name} is not one of your files.")
 
     def _file_change(self, frame: FrameType, path: Any = ".", *_: Any) -> None:
-        if self.callbacks and not _module_of(frame).startswith(IMPORTING):
+        if self.callbacks and not self._is_loading(frame):
             real = os.path.realpath(os.fsdecode(path or ".")) if type(path) is not int else ""
             if not (real.startswith(self._libraries) or self._is_public(real)):
-                self.refuse(frame, "a callback cannot use the suite's files.")
+                raise Refused("a callback cannot use the suite's files.")
+
+    def _is_loading(self, frame: FrameType) -> bool:
+        """Whether this is for an import, which the worker's arguments have no say in."""
+        opener = next(name for name in map(_module_of, _stack(frame)) if name not in READERS)
+        return opener == "grader.worker.loading" or _is_importing(frame)
 
     def _is_public(self, path: str) -> bool:
         """Whether student code can read this file, or has a copy of it."""
@@ -241,6 +247,16 @@ def _stack(frame: FrameType | None) -> Iterator[FrameType]:
     while frame:
         yield frame
         frame = frame.f_back
+
+
+def _is_importing(frame: FrameType) -> bool:
+    """Whether this is part of the import of a library, with none of the suite's code between."""
+    for outer in _stack(frame):
+        if _module_of(outer).startswith(IMPORTING):
+            return True
+        if not outer.f_code.co_filename.startswith(LIBRARIES) or "grader" in _module_of(outer):
+            return False
+    return False
 
 
 def _module_of(frame: FrameType) -> str:
