@@ -89,8 +89,14 @@ class Courier:
 
     def serve(self, folder: Path) -> None:
         """Begin with a new worker, whose copy of the upload is in `folder`."""
-        if not (self.is_needed or self._lent):
+        # Code may list a folder of data, and open only some of its files.
+        closed = [name for name in self.desk.suite if "/" in name and not name.endswith(".py")]
+        if not (self.is_needed or self._lent or closed):
             return
+        for name in [name for name in closed if name not in self._lent][:MAX_FILES]:
+            with suppress(OSError):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).touch(mode=0, exist_ok=False)
         self._worker = Watched(folder)
         for name in [*self.desk.layout.folders, *self._lent, *self._written]:
             self._worker.copy(name, self.desk.source)

@@ -110,14 +110,17 @@ class Desk:
         folder = self.source / "tests" if self.layout.lies_in_tests else self.source
         return folder / original.relative_to(self.checks)
 
+    def original_at(self, path: Path) -> Path | None:
+        """The course's file that was laid at this place, whatever is there now."""
+        is_inside = path.is_relative_to(self.source)
+        return self.originals.get(path.relative_to(self.source).as_posix()) if is_inside else None
+
     def original_of(self, path: str | Path) -> Path | None:
         """The course's file of which `path` is an unchanged copy."""
         path = Path(path).resolve()
         if path.is_relative_to(self.checks):
             return path
-        if not (path.is_relative_to(self.source) and path.is_file()):
-            return None
-        original = self.originals.get(path.relative_to(self.source).as_posix())
+        original = self.original_at(path) if path.is_file() else None
         filecmp.clear_cache()
         return original if original and filecmp.cmp(path, original, shallow=False) else None
 

@@ -57,7 +57,12 @@ class Guard:
         installed = [path for path in sys.path[1:] if path and not desk.root.is_relative_to(path)]
         self._libraries = _prefixes([*LIBRARIES, "/usr/share", "/sys"])
         self._trusted = self._libraries + _prefixes([*installed, PACKAGE, desk.checks, *course])
-        self._suite = f"{desk.checks}{os.sep}"
+        # A supplied module that the checks import is one of their helpers.
+        helpers = [str(path) for path in desk.originals.values() if path.suffix == ".py"]
+        self._suite = (
+            f"{desk.checks}{os.sep}",
+            *(h for h in helpers if not h.startswith(str(desk.checks))),
+        )
         self.modules: list[CodeType] = []  # the suite's
         self._escort = escort
         self.refusals: list[str] = []
@@ -68,6 +73,7 @@ class Guard:
         self._checks |= dict.fromkeys(FILE_CHANGES, self._file_change)
         self._checks |= {"open": self._open, "exec": self._exec, "ctypes.dlopen": self._library}
         self._checks |= {"pickle.find_class": self._unpickle, "import": self._extension}
+        self._checks |= {"marshal.load": self._bytecode, "marshal.loads": self._bytecode}
 
     @property
     def callbacks(self) -> int:
@@ -145,12 +151,21 @@ class Guard:
             is_own = self._called_by_suite(frame) is None  # then these are doctests.py's examples
         elif self.is_suites(frame) or _is_among(caller, INTERPRETERS):
             is_own = False
+        elif self.callbacks and not frame.f_code.co_filename.startswith(
+            (*LIBRARIES, str(PACKAGE), "<")
+        ):
+            raise Refused("a callback cannot run text.")  # such as the reference, standing in
         else:
             is_own = not os.path.isfile(file) or self.is_trusted(file)  # noqa: PTH113
         if not is_own:
             self.refuse(frame, "this could run a submission's code outside the sandbox.")
         if file.startswith(self._suite):
             self.modules.append(code)
+
+    def _bytecode(self, frame: FrameType, *_: Any) -> None:
+        is_own = _module_of(frame).startswith((*IMPORTING, "_pytest")) or _is_importing(frame)
+        if not is_own and self._called_by_suite(frame) is not None:
+            self.refuse(frame, "this could load a submission's code outside the sandbox.")
 
     def _extension(self, frame: FrameType, name: str, file: str | None, *_: Any) -> None:
         if file:
@@ -235,11 +250,9 @@ class _OwnModules:
     def find_spec(self, name: str, target: Any = None) -> ModuleSpec | None:
         path = Path(self.folder, name.rpartition(".")[2]).resolve()
         for file in (path / "__init__.py", path.with_name(f"{path.name}.py")):
-            if file.is_relative_to(self.desk.source):
-                place = file.relative_to(self.desk.source)
-                if original := self.desk.originals.get(place.as_posix()):
-                    home = original.parents[file.name == "__init__.py"]
-                    return PathFinder.find_spec(name, [str(home)])
+            if original := self.desk.original_at(file):
+                home = original.parents[file.name == "__init__.py"]
+                return PathFinder.find_spec(name, [str(home)])
         return None
 
 

@@ -24,6 +24,7 @@ LIBRARY_BAN = re.compile(
     r"sys\.modules\['(\w+)[\w.]*'\] = None$|assert '(\w+)[\w.]*' not in sys\.modules"
     r"|self\.assert(?:NotIn\(|False\()'(\w+)[\w.]*'(?:,| in) sys\.modules"
 )
+UNSAFE_YAML = re.compile(r"yaml\.(unsafe_load|load\w*\(.*[=. ]C?(Unsafe)?Loader\)$)")
 FILE_WORDS = re.compile(
     r"\b(os|pathlib|glob|shutil|subprocess|tempfile|tmp_?(path|dir)\w*|handed_in|setrecursionlimit)\b|\bopen\(|/autograder"
 )
@@ -62,7 +63,7 @@ def read_layout(assignment: Assignment) -> Layout:
         modules, import_from = _by_convention(runners, sources)
     for source in sources:
         _refuse_load_tests(source)
-        _refuse_what_sees_nothing(source)
+        _refuse_silent_faults(source)
 
     text = "\n".join(source.text for source in sources)
     is_inside = not any(file.startswith("tests/") for file in files)
@@ -172,9 +173,9 @@ def _refuse_load_tests(source: Source) -> None:
             _refuse(source, node.lineno, advice)
 
 
-def _refuse_what_sees_nothing(source: Source) -> None:
-    """These would run without an error, and give another score."""
-    is_suspect = "sys.modules" in source.text or "submission_metadata" in source.text
+def _refuse_silent_faults(source: Source) -> None:
+    """These would run without an error, but give another score or run an upload."""
+    is_suspect = any(word in source.text for word in ("sys.modules", "_metadata", "yaml"))
     for node in source.nodes() if is_suspect else ():
         if not isinstance(node, ast.Assign | ast.Assert | ast.Call | ast.Constant):
             continue
@@ -182,6 +183,8 @@ def _refuse_what_sees_nothing(source: Source) -> None:
         if isinstance(node, ast.Constant) and code.endswith("submission_metadata.json'"):
             advice = "checks do not get the metadata. assignment.toml has [late] and [attempts]."
             _refuse(source, node.lineno, advice)
+        if isinstance(node, ast.Call) and UNSAFE_YAML.match(code):
+            _refuse(source, node.lineno, "this can run a submission's code. Use yaml.safe_load.")
         if (ban := LIBRARY_BAN.match(code)) and ban[ban.lastindex or 0] in LIBRARIES:
             advice = (
                 "student code has a sys.modules of its own. Use 'forbidden' in assignment.toml."

@@ -54,6 +54,7 @@ def test_modules_are_found_and_named_as_the_runner_would(tmp_path, discovery, na
         ({"test_b.py": "\ndef load_tests(*_): ..."}, "test_b.py, line 2: load_tests"),
         ({"b.py": "open('/autograder/submission_metadata.json')"}, "b.py, line 1: checks do not"),
         ({"b.py": "self.assertNotIn('sklearn', sys.modules)"}, "b.py, line 1: student code has"),
+        ({"b.py": "yaml.load(file, Loader=yaml.Loader)"}, "b.py, line 1: this can run"),
         ({"b.py": "sys.modules['math'] = None"}, "b.py, line 1: student code has"),
         ({"run.py": RUNNER.format("discover('.')", "post_processor=f")}, "run.py, line 2: a post"),
         ({"run.py": RUNNER.format("loadTestsFromTestCase(test_a.Other)", "")}, "a.py, line 2: run"),
@@ -118,7 +119,9 @@ def names_in(folder):
 def test_a_submission_neither_sees_nor_changes_the_suites_files(tmp_path):
     upload = {"hw.py": b"", "labels.csv": b"mine", "data/2.in": b"", "test_a.py/x": b""}
     desk, courier, worker = served(tmp_path, FileUse(), upload)
-    assert names_in(worker) == set(upload) == names_in(desk.submission)
+    assert names_in(worker) - {"data/1.in"} == set(upload) == names_in(desk.submission)
+    assert (worker / "data/1.in").stat().st_size == 0  # it can only be listed
+    (worker / "data/1.in").unlink()
     write(worker, {"labels.csv": "mine again", "data/1.in": "", "data/3.in": "", "out.txt": "x"})
     (worker / "link").symlink_to(desk.source / "labels.csv")
     courier.fetch()

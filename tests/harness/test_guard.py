@@ -92,7 +92,7 @@ from gradescope_utils.autograder_utils.decorators import weight
 
 sys.path.insert(0, "/autograder/submission")
 import colorsys
-import helper
+import given, helper
 from hw import *
 
 class Tests(unittest.TestCase):
@@ -107,7 +107,7 @@ class Tests(unittest.TestCase):
     @weight(1)
     def test_e_redefines(self): self.assertTrue(abs(redefines() - 1) < 0.1)
     @weight(1)
-    def test_f_shadows(self): self.assertEqual(shadows(), colorsys.ONE_THIRD + helper.ONE)
+    def test_f_shadows(self): self.assertEqual(shadows(), colorsys.ONE_THIRD + helper.ONE * given.ONE)
     @weight(1)
     def test_g_labels(self): self.assertEqual(labels(), Path("labels.txt").read_text())
     @weight(1)
@@ -120,7 +120,8 @@ class Tests(unittest.TestCase):
     @weight(1)
     def test_j_pickle(self): self.assertEqual(pickle.loads(pickled()), [1])
     @weight(100)
-    def test_k_right(self): self.assertEqual(right(), 1)
+    def test_k_right(self):
+        self.assertEqual({right(), given.ONE, int(Path("given.txt").read_text())}, {1})
 """
 SOLUTION = """
 import pickle
@@ -160,9 +161,11 @@ def test_a_submission_gains_nothing_by_tricks_and_loses_only_what_they_touch(tmp
     suite = {"test_a.py": SUITE, "helper.py": "ONE = 1", "labels.txt": "the secret"}
     suite["assignment.toml"] = 'title = "T"\nseed = "s"\n[limits]\ncall_seconds = 0.5'
     assignment(tmp_path / "course", suite, SOLUTION)
+    write(tmp_path / "course/student_template/hw", {"given.py": "ONE = 1", "given.txt": "1"})
+    write(tmp_path / "course/reference/hw", {"given.py": "ONE = 1", "given.txt": "1"})
     mark = f"open('{tmp_path}/it ran', 'w').close()"
-    upload = {"hw.py": TRICKS % mark, "labels.txt": "mine"}
-    for name in ("colorsys", "helper", "conftest", "test_a", "test_more", "sitecustomize"):
+    upload = {"hw.py": TRICKS % mark, "labels.txt": "mine", "given.txt": "0"}
+    for name in ("colorsys", "given", "helper", "conftest", "test_a", "test_more", "sitecustomize"):
         upload[f"{name}.py"] = f"ONE = ONE_THIRD = 0\n{mark}"
     results = grade(write(tmp_path / "upload", upload), "--course", tmp_path / "course")
     assert results["score"] == 100

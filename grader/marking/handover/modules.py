@@ -67,7 +67,7 @@ class Modules(Routes):
         folders += [self.desk.source] if search else [self.desk.root]
         for path in (folder / name.rpartition(".")[2] for folder in folders):
             if (file := path.with_name(f"{path.name}.py")).is_file():
-                if original := self.desk.original_of(file):
+                if original := self.desk.original_at(file):
                     return PathFinder.find_spec(name, [str(original.parent)])
                 return ModuleSpec(name, _InWorker(self, name, file), origin=str(file))
             if path.is_dir() and path.is_relative_to(self.desk.root):
