@@ -36,6 +36,7 @@ class FileUse(Struct):
     read: set[str] = set()  # the suite's files that it opened, and so student code may
     written: set[str] = set()  # by its code
     handed_in: set[str] = set()
+    imported: set[str] = set()  # the names of its own by which the suite imported it
     moves_files: bool = False  # a file was written, by the reference or by a check
     # The places in the checks that opened no file but those that student code can read as well.
     harmless_sites: set[str] = set()

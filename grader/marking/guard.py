@@ -134,10 +134,10 @@ class Guard:
         self.refusals.append(f"{where}{what}")
         raise Refused(what)
 
-    def _folder_finder(self, folder: str) -> "_OwnModules":
+    def _folder_finder(self, folder: str) -> "OwnModules":
         if folder.endswith(".py") or (Path(folder).is_absolute() and self.is_trusted(folder)):
             raise ImportError  # which leaves it to Python
-        return _OwnModules(folder, self.desk)
+        return OwnModules(folder, self.desk)
 
     def _exec(self, frame: FrameType, code: CodeType) -> None:
         file, caller = code.co_filename, _module_of(frame)
@@ -241,7 +241,7 @@ class Guard:
         return None
 
 
-class _OwnModules:
+class OwnModules:
     """Stands for a folder on sys.path that may hold uploads. It offers only the course's files."""
 
     def __init__(self, folder: str, desk: Desk) -> None:

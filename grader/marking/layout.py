@@ -24,6 +24,11 @@ LIBRARY_BAN = re.compile(
     r"sys\.modules\['(\w+)[\w.]*'\] = None$|assert '(\w+)[\w.]*' not in sys\.modules"
     r"|self\.assert(?:NotIn\(|False\()'(\w+)[\w.]*'(?:,| in) sys\.modules"
 )
+MEASURING = """
+    tracemalloc.start sys.settrace sys.setprofile gc.get_objects resource.getrusage os.times
+    cProfile.Profile cProfile.run cProfile.runctx profile.Profile trace.Trace coverage.Coverage
+    memory_profiler.memory_usage
+""".split()  # noqa: SIM905
 UNSAFE_YAML = re.compile(r"yaml\.(unsafe_load|load\w*\(.*[=. ]C?(Unsafe)?Loader\)$)")
 FILE_WORDS = re.compile(
     r"\b(os|pathlib|glob|shutil|subprocess|tempfile|tmp_?(path|dir)\w*|handed_in|setrecursionlimit)\b|\bopen\(|/autograder"
@@ -64,6 +69,7 @@ def read_layout(assignment: Assignment) -> Layout:
     for source in sources:
         _refuse_load_tests(source)
         _refuse_silent_faults(source)
+        _refuse_measuring(source)
 
     text = "\n".join(source.text for source in sources)
     is_inside = not any(file.startswith("tests/") for file in files)
@@ -190,6 +196,16 @@ def _refuse_silent_faults(source: Source) -> None:
                 "student code has a sys.modules of its own. Use 'forbidden' in assignment.toml."
             )
             _refuse(source, node.lineno, advice)
+
+
+def _refuse_measuring(source: Source) -> None:
+    """These would measure the check alone, so wrong code would pass."""
+    for call in _calls(source, *(name.rpartition(".")[2] for name in MEASURING)):
+        called = ast.unparse(call.func)
+        full_name = _full_name(f"{called}.end", source) or ""
+        if full_name.removesuffix(".end") in MEASURING:
+            advice = f"{called} cannot see student code. Use time.process_time or as_fast_as."
+            _refuse(source, call.lineno, advice)
 
 
 def _visibility(runners: list[Source]) -> Visibility:

@@ -48,7 +48,7 @@ class Surroundings(Escort):
             self.guard.publish(self.shared)
             self.processes, texts = Processes(session, self.guard), Texts(session, self.guard)
             self.modules.extra_globals |= {"exec": texts.exec, "eval": texts.eval}
-            by_path = Modules(texts, self.modules)
+            self.by_path = by_path = Modules(texts, self.modules)
             for routes in (self.processes, Pickles(session, self.guard), texts, by_path):
                 enter(routes.in_place())
             if STARTS_PROCESSES.intersection(desk.layout.imports):
@@ -71,6 +71,7 @@ class Surroundings(Escort):
     def learned(self) -> FileUse:
         """After the rehearsal: what the reference did with files."""
         use = self.courier.learned
+        use.imported = self.by_path.imported
         use.harmless_sites = {site for site, is_harmless in self.guard.sites.items() if is_harmless}
         return use
 

@@ -55,6 +55,7 @@ def test_modules_are_found_and_named_as_the_runner_would(tmp_path, discovery, na
         ({"b.py": "open('/autograder/submission_metadata.json')"}, "b.py, line 1: checks do not"),
         ({"b.py": "self.assertNotIn('sklearn', sys.modules)"}, "b.py, line 1: student code has"),
         ({"b.py": "yaml.load(file, Loader=yaml.Loader)"}, "b.py, line 1: this can run"),
+        ({"b.py": "from tracemalloc import start\nstart()"}, "b.py, line 2: start cannot see"),
         ({"b.py": "sys.modules['math'] = None"}, "b.py, line 1: student code has"),
         ({"run.py": RUNNER.format("discover('.')", "post_processor=f")}, "run.py, line 2: a post"),
         ({"run.py": RUNNER.format("loadTestsFromTestCase(test_a.Other)", "")}, "a.py, line 2: run"),

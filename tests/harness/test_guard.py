@@ -10,7 +10,7 @@ import pytest
 from helpers import grade, grader, write
 from test_desk import CHECK, assignment
 
-from grader.marking.desk import Desk, FileUse
+from grader.marking.desk import Desk, FileUse, replaced
 from grader.marking.guard import Guard
 from grader.marking.layout import read_layout
 from grader.sandbox.remote import Escort
@@ -51,9 +51,9 @@ def guarded(tmp_path, monkeypatch):
     guard = Guard(desk, [], escort)
 
     def run(line, callbacks=0):
-        escort.callbacks = callbacks
-        with guard.watching():
-            exec(compile(f"\n{line}", course.checks / "test_a.py", "exec"), {})
+        text = f"escort.callbacks = {callbacks}\n{line}"
+        with guard.watching(), replaced(escort, "callbacks", 0):
+            exec(compile(text, course.checks / "test_a.py", "exec"), {"escort": escort})
 
     yield guard, run
     sys.modules.pop("up", None)
@@ -94,6 +94,10 @@ sys.path.insert(0, "/autograder/submission")
 import colorsys
 import given, helper
 from hw import *
+try:
+    from fast_helper import ONE
+except ImportError:
+    ONE = 1
 
 class Tests(unittest.TestCase):
     @weight(1)
@@ -107,7 +111,8 @@ class Tests(unittest.TestCase):
     @weight(1)
     def test_e_redefines(self): self.assertTrue(abs(redefines() - 1) < 0.1)
     @weight(1)
-    def test_f_shadows(self): self.assertEqual(shadows(), colorsys.ONE_THIRD + helper.ONE * given.ONE)
+    def test_f_shadows(self):
+        self.assertEqual(shadows(), colorsys.ONE_THIRD + helper.ONE * given.ONE)
     @weight(1)
     def test_g_labels(self): self.assertEqual(labels(), Path("labels.txt").read_text())
     @weight(1)
@@ -121,7 +126,7 @@ class Tests(unittest.TestCase):
     def test_j_pickle(self): self.assertEqual(pickle.loads(pickled()), [1])
     @weight(100)
     def test_k_right(self):
-        self.assertEqual({right(), given.ONE, int(Path("given.txt").read_text())}, {1})
+        self.assertEqual({right(), ONE, given.ONE, int(Path("given.txt").read_text())}, {1})
 """
 SOLUTION = """
 import pickle
@@ -165,10 +170,10 @@ def test_a_submission_gains_nothing_by_tricks_and_loses_only_what_they_touch(tmp
     write(tmp_path / "course/reference/hw", {"given.py": "ONE = 1", "given.txt": "1"})
     mark = f"open('{tmp_path}/it ran', 'w').close()"
     upload = {"hw.py": TRICKS % mark, "labels.txt": "mine", "given.txt": "0"}
-    for name in ("colorsys", "given", "helper", "conftest", "test_a", "test_more", "sitecustomize"):
+    for name in ("colorsys", "given", "helper", "conftest", "test_a", "test_more", "fast_helper"):
         upload[f"{name}.py"] = f"ONE = ONE_THIRD = 0\n{mark}"
     results = grade(write(tmp_path / "upload", upload), "--course", tmp_path / "course")
-    assert results["score"] == 100
+    assert results["score"] == 100, results["output"]
     assert "the secret" not in str([t for t in results["tests"] if "path" in t["name"]])
     assert not (tmp_path / "it ran").exists()
 

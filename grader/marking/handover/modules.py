@@ -5,12 +5,13 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib.abc import Loader
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from grader.marking.guard import OwnModules
 from grader.marking.handover.switch import Call, Route, Routes
 from grader.marking.handover.texts import Texts
 from grader.marking.suite_modules import SuiteModules
@@ -26,6 +27,7 @@ class Modules(Routes):
     def __init__(self, texts: Texts, suite: SuiteModules) -> None:
         super().__init__(texts.session, texts.guard)
         self.texts, self.suite = texts, suite
+        self.imported: set[str] = set()
 
     def routes(self) -> list[Route]:
         return [
@@ -65,16 +67,25 @@ class Modules(Routes):
         ]
         folders = [folder for folder in folders if not self.guard.is_trusted(str(folder))]
         folders += [self.desk.source] if search else [self.desk.root]
-        for path in (folder / name.rpartition(".")[2] for folder in folders):
-            if (file := path.with_name(f"{path.name}.py")).is_file():
-                if original := self.desk.original_at(file):
-                    return PathFinder.find_spec(name, [str(original.parent)])
-                return ModuleSpec(name, _InWorker(self, name, file), origin=str(file))
-            if path.is_dir() and path.is_relative_to(self.desk.root):
-                spec = ModuleSpec(name, None, is_package=True)
-                spec.submodule_search_locations = [str(path)]
-                return spec
-        return None
+        paths = [folder / name.rpartition(".")[2] for folder in folders]
+        for folder in folders:
+            if own := OwnModules(str(folder), self.desk).find_spec(name):
+                return own
+        # An upload must not stand in for an optional library that the suite tries to import.
+        if self.desk.use and name not in self.desk.use.imported:
+            return None
+        spec = next(filter(None, (self._uploaded(name, path) for path in paths)), None)
+        self.imported |= {name} if spec else set()
+        return spec
+
+    def _uploaded(self, name: str, path: Path) -> ModuleSpec | None:
+        if (file := path.with_suffix(".py")).is_file():
+            return ModuleSpec(name, _InWorker(self, name, file), origin=str(file))
+        if not (path.is_dir() and path.is_relative_to(self.desk.root)):
+            return None
+        spec = ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [str(path)]
+        return spec
 
 
 class _InWorker(Loader):

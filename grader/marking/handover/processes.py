@@ -1,4 +1,4 @@
-"""The suite's commands run in the worker."""
+"""The suite's commands run in the worker, and its clocks count the worker's time."""
 
 import os
 import sys
@@ -22,7 +22,17 @@ class Processes(Routes):
             Route("subprocess", "run call check_call check_output Popen", self._start),
             Route("subprocess", "getoutput getstatusoutput", self.in_worker),
             Route("os", "system popen kill", self.in_worker),  # the worker chose that process id
+            Route("time", "process_time thread_time", self._cpu_time),
+            Route("time", "process_time_ns thread_time_ns", self._cpu_time_ns),
         ]
+
+    def _cpu_time(self, call: Call) -> float:
+        """The check's own, and that of student code."""
+        self.session.ready_host()
+        return float(call.here() + self.session.cpu_seconds())
+
+    def _cpu_time_ns(self, call: Call) -> int:
+        return int(1e9 * self._cpu_time(call._replace(here=lambda: call.here() / 1e9)))
 
     def _start(self, call: Call, *args: Any, **kwargs: Any) -> Any:
         if (given := kwargs.get("env")) is not None:  # ours may hold secrets, and the wrong PATH

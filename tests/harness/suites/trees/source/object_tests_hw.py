@@ -100,5 +100,11 @@ class Patches(unittest.TestCase):
         self.assertEqual(trees.roll(), 200)
 
     @weight(1)
+    def test_cpu_clock_counts_student_code(self):
+        start = time.process_time()
+        len(trees.Tree(range(900)))
+        self.assertGreater(time.process_time() - start, 0.01)
+
+    @weight(1)
     def test_clock_is_real(self):
         self.assertAlmostEqual(trees.stamp(), time.time(), delta=60)
