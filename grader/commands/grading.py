@@ -7,7 +7,6 @@ from time import monotonic
 
 from grader.errors import UsageError
 from grader.feedback.explain import explain
-from grader.marking.child import in_child
 from grader.marking.plugin import Marker
 from grader.marking.run import run_checks
 from grader.marking.suite import Suite, prepare
@@ -34,9 +33,7 @@ def grade_upload(
     """
     start = monotonic()
     try:
-        result = in_child(
-            lambda: _grade(suite, runner, upload, publish, draw), suite.assignment.settings.limits
-        )
+        result = suite.apart(lambda: _grade(suite, runner, upload, publish, draw))
     except UsageError:
         raise
     except Exception:

@@ -11,6 +11,7 @@ import math
 import pkgutil
 import sys
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +24,7 @@ from grader.errors import UsageError
 from grader.files import cache_folder, files_in
 from grader.marking import private
 from grader.marking.check import Check
-from grader.marking.child import in_child
+from grader.marking.child import Outcome, in_child
 from grader.marking.desk import recorded_layout
 from grader.marking.follow_through import FollowThrough
 from grader.marking.judge import Judge, Verdict
@@ -84,6 +85,15 @@ class Suite:
         catalogue = self.checks if self.found else None
         return Marker(session, library, solution_of(self.assignment), catalogue)
 
+    def apart(self, function: Callable[[], Outcome]) -> Outcome:
+        """Run one submission in a process of its own, after doing here what all of them need."""
+        for name in self.found["libraries"]:
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
+        self.code_of(Upload())
+        private.start_pytest(self.assignment.checks)
+        return in_child(function, self.assignment.settings.limits)
+
     def judge(self, marker: Marker) -> Judge:
         follow_through = FollowThrough(marker.settings, marker.solution)
         recorded = recorded_layout(self.store)
@@ -103,17 +113,7 @@ def prepare(assignment: Assignment, runner: Runner) -> Suite:
     if not store.get(REHEARSAL):
         rehearse(suite, runner)
         store.save()
-    _warm_up(suite)
     return suite
-
-
-def _warm_up(suite: Suite) -> None:
-    """Do here, once for a whole class, what each submission's process would do anew."""
-    for name in suite.found["libraries"]:
-        with contextlib.suppress(ImportError):
-            importlib.import_module(name)
-    suite.code_of(Upload())
-    private.start_pytest(suite.assignment.checks)
 
 
 def rehearse(suite: Suite, runner: Runner, only_visible: bool = False) -> None:

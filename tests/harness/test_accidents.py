@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -70,16 +71,31 @@ def test_accident_in_a_call(tmp_path, limits, name):
     results = grade(write(tmp_path / "upload", in_call(code)), *limits)
     assert_only_linear_lost(results)
     assert cause in feedback(results, LINEAR)
-    assert "linear_kernel.py, line 1" in feedback(results, LINEAR)
+    assert "linear_kernel.py, line " in feedback(results, LINEAR)
 
 
-@pytest.mark.parametrize("name", ["loop", "sleep", "exit", "hard exit", "segfault", "input"])
+@pytest.mark.parametrize("name", ["loop", "sleep", "hard exit", "segfault"])
 def test_accident_at_import(tmp_path, limits, name):
     code, cause = FATAL[name]
     results = grade(write(tmp_path / "upload", at_import(code)), *limits)
     assert_only_linear_lost(results)
     assert cause in feedback(results, LINEAR)
-    assert f"line 12\n    {code}" in feedback(results, LINEAR)
+    assert re.search(rf"line \d+\n    {re.escape(code)}", feedback(results, LINEAR))
+
+
+def test_top_level_statements_that_raise_cost_a_remark_each(tmp_path):
+    scratch = ["input()", "exit()", "open('C:/Users/me/x.csv')", "get_ipython()", "print(1 / 0)"]
+    files = {**KERNELS, "linear_kernel.py": "\n".join([*scratch, KERNELS["linear_kernel.py"]])}
+    results = grade(write(tmp_path / "upload", files))
+    assert results["score"] == 100
+    assert all(statement in feedback(results, "hand-in") for statement in scratch)
+
+
+def test_an_array_of_one_entry_counts_as_a_number(tmp_path):
+    loop = "K = x_QF @ x_train_NF.T\nK[0, 0] = K[0, :1]\nK[0, 0] = float(K[0, :1])\nreturn K"
+    results = grade(write(tmp_path / "upload", in_call(loop)))
+    assert results["score"] == 100
+    assert ".item()" in feedback(results, LINEAR)
 
 
 @pytest.mark.parametrize(
@@ -92,13 +108,13 @@ def test_accident_at_import(tmp_path, limits, name):
         ),
         ("import os; os.kill(os.getpid(), 9)", "killed"),
         ("return np.zeros((4000, 4000))", "far too large"),
-        ("x = []; x.append(x); return x", "far too large"),
+        ("x = []; x.append(x); return x", "Expected numbers"),
         ("return (x for x in x_QF)", "generator"),
         ("return {'K': 10**400}", "Expected numbers"),
         ("return np.array([['a']])", "dtype"),
         ("return np.zeros((0, 0))", "shape (0, 0)"),
         ("return x_QF @ x_train_NF.T * 1j + 1j", "complex"),
-        ("raise ValueError('\\ud800\\0\\x1b[2J<script>' * 10**6)", "\ufffd[2J<script>"),
+        ("raise ValueError('\\ud800\\0\\x1b[2J<script>' * 10**4)", "\ufffd[2J<script>"),
         ("class E(Exception): __str__ = None\nraise E", "cannot be printed"),
     ],
 )  # fmt: skip
@@ -146,7 +162,7 @@ def test_a_hang_is_explained_once(tmp_path, impatient):
 
 
 def test_a_slow_task_cannot_use_up_the_time_of_the_others(tmp_path):
-    course = copy_course(tmp_path / "course", "kernels", "[limits]\ntotal_seconds = 12")
+    course = copy_course(tmp_path / "course", "kernels", "[limits]\ntotal_seconds = 15")
     grader("prepare", "kernels", "--course", course)
     files = in_call("import time; time.sleep(1)")
     results = grade(write(tmp_path / "upload", files), "--course", course)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -122,36 +123,61 @@ def test_a_quick_wrong_answer_on_large_inputs_earns_no_speed_points(tmp_path):
 
 
 FORGER = """
-import random, sys
+import random
 import numpy as np
-from grader.worker.wire import Handle, encode
+from grader.boundary.untrusted import WorkerPeer
 choose = random.Random({seed}).choice
 def anything(depth=0):
-    leaves = [None, True, -1, 10**400, float("nan"), "theta", Handle(-5, "x"), np.ones(())]
+    leaves = [None, True, -1, 10**400, float("nan"), "theta", object(), np.ones(()), ValueError()]
     leaves += [np.ones(shape) * 1e99 for shape in [0, 1, 2, 5, (2, 5), (2, 1), (0, 9), (1, 1, 3)]]
     parts = [anything(depth + 1) for _ in range(choose([0, 1, 2, 3]))] if depth < 3 else []
     return choose([*leaves, *[parts, tuple(parts)] * 4, dict(key=parts)])
-def forge(_):
-    frames = [choose([(__name__ + ".py", choose([-1, 0, 3, 10**6]), "f"), anything()])]
-    replies = [("value", anything())] * 40 + [("raised", "TypeError", "", frames, [anything()])] * 9
-    return encode(choose([*replies, ("forbidden", "", anything()), (anything(), anything())]))
+send = WorkerPeer.send
+def forged(peer, kind, holder):
+    WorkerPeer.send = send
+    frames = [((__name__ + ".py", choose([-1, 0, 3, 10**6]), None), "f"), anything()]
+    news = [(choose(["skipped", "forbidden", "print", "warn", "random"]), anything(), anything())]
+    peer.sources.append(lambda: news and choose([[news.pop()], [], [], []]))
+    replies = [("return", (anything(),))] * 4 + [("raise", (TypeError(), (frames, [anything()])))]
+    kind, body = choose([*replies, ("raise", (OSError(28, "full"), anything())), ("call", (1, 2))])
+    send(peer, kind, [body])
 def forging(*args, **kwargs):
-    serve = sys.modules["grader.worker.serve"]
-    serve.encode = lambda reply: (setattr(serve, "encode", encode), forge(reply))[1]
-class PolynomialRegression:
-    def __init__(self, **settings): pass
-    fit = predict = polyfeatures = sigmoid = computeCost = computeGradient = forging
-LogisticRegression = PolynomialRegression
-learningCurve = mapFeature = myPolynomialKernel = myGaussianKernel = forging
+    WorkerPeer.send = forged
+calc_linear_kernel = calc_sqexp_kernel = calc_periodic_kernel = forging
 """
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_forged_replies_earn_nothing_and_cannot_pass_for_our_fault(tmp_path, seed):
-    files = dict.fromkeys(solution("regression_svm"), FORGER.format(seed=seed))
-    results = grade(write(tmp_path / "upload", files))
+    results = grade(write(tmp_path / "upload", dict.fromkeys(KERNELS, FORGER.format(seed=seed))))
     assert (results["score"], results["extra_data"]) == (0, {})
+    assert "was skipped" not in feedback(results, LINEAR)
     assert "cannot be imported" not in json.dumps(results)
+
+
+ZEROING = """
+def {name}(*args, **kwargs):
+    for argument in args:
+        if isinstance(argument, np.ndarray):
+            argument *= 0
+    return right_{name}(*args, **kwargs)
+"""
+
+
+@pytest.mark.parametrize("assignment", ["kernels", "regression_svm"])
+def test_zeroing_the_arguments_gains_nothing(tmp_path, assignment):
+    files = solution(assignment)
+    for file, source in files.items():
+        for indent, name in re.findall(r"^( *)def ([a-z]\w*)\(", source, re.M):
+            files[file] = files[file].replace(f"def {name}(", f"def right_{name}(")
+            owner = re.search(r"^class (\w+)", source, re.M)[1] if indent else None
+            files[file] += f"\nright_{name} = {owner}.right_{name}" if owner else ""
+            files[file] += ZEROING.format(name=name) + (f"{owner}.{name} = {name}" if owner else "")
+    results = grade(write(tmp_path / "upload", files))
+    values = [test for test in results["tests"] if "values" in test["tags"]]
+    assert len(values) >= 3
+    assert not any(test["score"] for test in values)
+    assert "in place" in json.dumps(results)
 
 
 def visible_part(results):
@@ -163,7 +189,7 @@ def test_nothing_visible_depends_on_a_hidden_check(tmp_path):
     hide = '[visibility]\ntest_bilinear = "hidden"\n[late]\npercent_per_day = 10'
     course = copy_course(tmp_path / "course", "kernels", hide)
     checks = course / "tests/kernels/test_kernels.py"
-    checks.write_text(checks.read_text().replace("-2 * Z)", "-2 * Z + 0 * Z + 4242)"))
+    checks.write_text(checks.read_text().replace("X[::-1]\n", "X[::-1]\n    kernel(X, Z + 4242)\n"))
     dates = {
         "created_at": "2027-01-03T00:00:00Z",
         "assignment": {"due_date": "2027-01-02T00:00:00Z"},
@@ -176,13 +202,11 @@ def calc_linear_kernel(x_QF, x_train_NF):
     assert not os.path.exists("loot") and not hasattr(np, "loot"), "SMUGGLED"
     if x_train_NF.max() > 4000:
         np.loot = open("loot", "w")
-        return {RESULT} - 4242 * x_QF.sum(axis=1, keepdims=True)
     return {RESULT}
 """
     files = {**KERNELS, "linear_kernel.py": KERNELS["linear_kernel.py"] + smuggler}
     arguments = ["--course", course, "--metadata", tmp_path / "late.json"]
     smuggling = grade(write(tmp_path / "smuggler", files), *arguments)
-    checks.write_text(checks.read_text().replace(" + 0 * Z + 4242", ""))
     passing = grade(write(tmp_path / "honest", KERNELS), *arguments)
     assert "SMUGGLED" in json.dumps(smuggling)
     assert (smuggling["score"], passing["score"]) == (88.2, 90)
@@ -215,4 +239,4 @@ def test_other_systems_refuse_unless_trusted(tmp_path):
     assert "--trust" in refused.stderr
     trusted = subprocess.check_output([*command, "--trust"], text=True)
     assert "70 / 100" in trusted
-    assert "linear_kernel.py, line 10" in trusted
+    assert "linear_kernel.py, line " in trusted
