@@ -1,9 +1,15 @@
-"""Times the grader beside a gradescope-utils suite, in turn and on one core. Linux only."""
+"""Times the grader beside gradescope-utils, in turn and on one core. Linux only.
+
+There are three peers in peer/: `live` draws inputs and asks scikit-learn on every run, `stored`
+has both stored as we do, and course/ is a unittest suite that we run unchanged.
+"""
 
 import argparse
 import contextlib
 import os
+import pickle
 import resource
+import runpy
 import shutil
 import statistics
 import subprocess
@@ -12,13 +18,17 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 from grader.assignment.folders import find_assignment
+from grader.checks.generate import generate
 from grader.commands.audit.gallery import apply, read_gallery, reference_sources
 
-PEER = Path(__file__).resolve().with_name("peer") / "test_peer.py"
+PEERS = Path(__file__).resolve().with_name("peer")
 GRADER = Path(sys.executable).with_name("grader")
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
 KERNELS = find_assignment(None, "kernels")
+BASICS = find_assignment(PEERS / "course", "basics")
 Command = tuple[list[object], Path]  # and the folder to run it in
 
 
@@ -31,84 +41,122 @@ def cpu_seconds(commands: list[Command]) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def compare(title: str, ours: list[Command], theirs: list[Command], rounds: int) -> None:
-    times = [(cpu_seconds(ours), cpu_seconds(theirs)) for _ in range(rounds)]
-    mine, other = (statistics.median(column) for column in zip(*times, strict=True))
-    print(f"{title:<44} {mine:7.2f} {other:7.2f} {other / mine:6.1f}", flush=True)
+def compare(title: str, rounds: int, each: int = 1, **sides: list[Command]) -> None:
+    """The first side is ours. The times are divided among `each` submissions."""
+    times = [[cpu_seconds(commands) / each for commands in sides.values()] for _ in range(rounds)]
+    ours, *others = (statistics.median(column) for column in zip(*times, strict=True))
+    pairs = zip(list(sides)[1:], others, strict=True)
+    peers = "".join(f"   {name} {other:.3f} ({other / ours:.2f}×)" for name, other in pairs)
+    print(f"{title:<48} {ours:6.3f}{peers}", flush=True)
 
 
 def peak_megabytes(arguments: list[object], seconds_apart: float = 0.005) -> float:
-    """The most resident memory of a command's processes together, in repeated samples."""
+    """The most memory of a command's processes together, with shared pages counted once."""
     peak = 0
-    with subprocess.Popen([*map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            pages, family = 0, {str(process.pid)}
-            for pid in sorted(filter(str.isdigit, os.listdir("/proc")), key=int):  # noqa: PTH208
-                with contextlib.suppress(OSError):
-                    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-                    if pid in family or fields[1] in family:
-                        family.add(pid)
-                        pages += int(fields[21])
-            peak = max(peak, pages)
+    with psutil.Popen([*map(str, arguments)], stdout=subprocess.DEVNULL) as command:
+        while command.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                family = [command, *command.children(recursive=True)]
+                peak = max(peak, sum(process.memory_full_info().pss for process in family))
             time.sleep(seconds_apart)
-    assert process.returncode == 0
-    return peak * resource.getpagesize() / 2**20
+    assert command.returncode == 0
+    return peak / 2**20
 
 
-def write_class(folder: Path) -> list[Path]:
-    """Forty distinct submissions from the gallery; every fourth is wrong."""
-    gallery, settings = read_gallery(KERNELS), KERNELS.settings
-    # The peer accepts only plain arrays, leaves inputs uncopied, and has no speed check.
-    unfair = ("list", "matrix", "in place", "pairs")
-    right, wrong = (
-        [entry for entry in entries if not any(word in entry.name for word in unfair)]
-        for entries in (gallery.right, gallery.wrong)
+def store_for_peer(path: Path) -> None:
+    """The inputs of our checks, and scikit-learn's answers."""
+    strategies, oracles = (
+        runpy.run_path(str(KERNELS.checks / file)) for file in ("strategies.py", "oracles.py")
     )
-    for number in range(40):
-        entry = wrong[number % len(wrong)] if number % 4 == 3 else right[number % len(right)]
-        for file, source in apply(entry, reference_sources(KERNELS), settings).items():
-            path = folder / f"student{number:02}" / file
+    stored = {}
+    for name in ("linear", "sqexp", "periodic"):
+        for is_timed, count in ((False, 25), (True, 1)):
+            inputs = strategies[f"{'large_' * is_timed}{name}_inputs"]
+            seed = f"{KERNELS.settings.seed} {inputs.__name__} visible"
+            stored[name, is_timed] = cases = generate(inputs, count, seed, decimals=4)
+            for case in cases:
+                case["scales"] = {k: case.pop(k) for k in ("length_scale", "period") if k in case}
+                X = case["X"][case["rows"]] if is_timed else case["X"]
+                case["expected"] = oracles[name](X, case["Z"], **case["scales"])
+    path.write_bytes(pickle.dumps(stored))
+
+
+def write_class(folder: Path, versions: list[dict[str, str]], size: int) -> list[Path]:
+    """No two students hand in the same bytes."""
+    for number in range(size):
+        for file, source in versions[number % len(versions)].items():
+            path = folder / f"student{number:03}" / file
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(f"{source}\n# student {number}\n")
+            path.write_text(f"{source}\n# student {number}\n", "utf-8")
     return sorted(folder.iterdir())
 
 
-def main(work: Path, rounds: int) -> None:
+def gallery_versions(kind: str) -> list[dict[str, str]]:
+    # The peers accept only plain arrays, and one has no speed check. Whoever imports SciPy or
+    # scikit-learn would spend more on that than on being graded, with either grader.
+    unfair = ("list", "matrix", "in place", "pairs", "scipy", "sklearn", "matplotlib")
+    return [
+        apply(entry, reference_sources(KERNELS), KERNELS.settings)
+        for entry in getattr(read_gallery(KERNELS), kind)
+        if not any(word in entry.name + entry.code for word in unfair)
+    ]
+
+
+def main(work: Path, rounds: int, size: int) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     os.environ.update(XDG_CACHE_HOME=str(work / "cache"), OPENBLAS_NUM_THREADS="1")
-    right, wrong = work / "right", work / "wrong"
-    for folder in (right, wrong):
-        folder.mkdir()
-        for file, source in reference_sources(KERNELS).items():
-            mistaken = source.replace("-sqdist_QN", "-0.5 * sqdist_QN")
-            (folder / file).write_text(mistaken if folder is wrong else source)
+    store_for_peer(work / "stored")
+    sources = reference_sources(KERNELS)
+    halved = {
+        file: text.replace("-sqdist_QN", "-0.5 * sqdist_QN") for file, text in sources.items()
+    }
+    right, wrong = write_class(work / "two", [sources, halved], 2)
 
     def grade(folder: Path) -> list[Command]:
         return [([GRADER, "grade", folder, "--results", work / "results.json"], work)]
 
-    def peer(*folders: Path) -> list[Command]:
-        return [([sys.executable, PEER], folder) for folder in folders]
+    def grade_class(folder: str, *options: object) -> list[Command]:
+        return [([GRADER, "class", folder, "--out", "out", *options], work)]
 
-    print(f"{'CPU seconds':<44} {'ours':>7} {'other':>7} {'ratio':>6}")
-    compare("very first run, nothing stored", grade(right), peer(right), 1)
-    for name in ("kernels", "regression_svm"):  # as the image's build does
-        cpu_seconds([([GRADER, "prepare", name], work)])
-    compare("right submission", grade(right), peer(right), rounds)
-    compare("wrong submission", grade(wrong), peer(wrong), rounds)
-    regression = grade(find_assignment(None, "regression_svm").reference)
-    compare("kernels (ours), regression_svm (other)", grade(right), regression, rounds)
+    def live(*folders: Path) -> list[Command]:
+        return [([sys.executable, PEERS / "live.py"], folder) for folder in folders]
+
+    def stored(*folders: Path) -> list[Command]:
+        return [([sys.executable, PEERS / "stored.py", work / "stored"], f) for f in folders]
+
+    print("CPU seconds: ours, then each peer's, and how many times as fast we are")
+    compare("the very first run, with its rehearsal", 1, ours=grade(right), live=live(right))
+    floor = [([sys.executable, "-c", "import numpy, pytest"], work)]
+    for title, folder in (("a right submission", right), ("a wrong one", wrong)):
+        peers = {"live": live(folder), "stored": stored(folder), "imports alone": floor}
+        compare(title, rounds, ours=grade(folder), **peers)
+
+    students = write_class(work / "right", gallery_versions("right"), size)
+    title = f"each of a class of {size}, all right"
+    compare(title, 1, size, ours=grade_class("right"), stored=stored(*students))
+    students = write_class(work / "wrong", gallery_versions("wrong"), size // 5)
+    peers = {"live": live(*students), "stored": stored(*students)}
+    compare(f"each of {size // 5}, all wrong", 1, size // 5, ours=grade_class("wrong"), **peers)
+
+    students = write_class(work / "basics", [reference_sources(BASICS)], size)
+    unchanged = [([sys.executable, BASICS.checks / "run_tests.py"], s) for s in students]
+    ours = grade_class("basics", "--course", BASICS.course)
+    compare(f"each of {size}, on a unittest suite", 1, size, ours=ours, peer=unchanged)
 
     cpu_seconds([([GRADER, "kit", "kernels", "--out", "kit"], work)])
     shutil.copytree(right, work / "kit", dirs_exist_ok=True)
-    compare("pytest in the kit", [(PYTEST, work / "kit")], [([*PYTEST, PEER], right)], rounds)
-    students = write_class(work / "class")
-    whole = [([GRADER, "class", "class", "--out", "out"], work)]
-    compare("a class of 40, a quarter wrong", whole, peer(*students), 1)
+    peers = {"live": [([*PYTEST, PEERS / "live.py"], right)], "stored": stored(right)}
+    compare("pytest in the kit", rounds, ours=[(PYTEST, work / "kit")], **peers)
+
+    regression = find_assignment(None, "regression_svm")
+    cpu_seconds([([GRADER, "prepare", regression.name], work)])
+    compare("a right submission of regression_svm", rounds, ours=grade(regression.reference))
     print(f"peak memory, right submission: {peak_megabytes(grade(right)[0][0]):.0f} MB")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=7, help="the median of this many is shown")
+    parser.add_argument("--size", type=int, default=100, help="of a class")
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary), parser.parse_args().rounds)
+        main(Path(temporary), **vars(parser.parse_args()))
