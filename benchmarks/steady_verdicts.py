@@ -7,7 +7,6 @@ import sys
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from grader.suite.run import Suite, with_suite
 
 from grader.assignment.folders import find_assignment
 from grader.commands.audit.gallery import Entry, apply, read_gallery, reference_sources

@@ -1,4 +1,4 @@
-"""The live peer: a plain gradescope-utils suite for the three kernels, with student code in-process.
+"""The live peer: a plain gradescope-utils suite for the three kernels, with no sandbox.
 
 It has 15 checks of 25 Hypothesis inputs. Run it in a submission's folder, as a script (which
 prints results.json) or with pytest.

@@ -65,7 +65,7 @@ def _remark_on_change(before: Any, after: Any, label: int | str) -> None:
 
 def has_changed(before: Any, after: Any) -> bool:
     if isinstance(before, np.ndarray):
-        return before.shape != after.shape or before.tobytes() != after.tobytes()
+        return (before.shape, before.tobytes()) != (after.shape, after.tobytes())
     return type(before) in (list, dict, set) and repr(before) != repr(after)
 
 

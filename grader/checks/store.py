@@ -6,6 +6,7 @@ A kit's store is *sealed*: it holds the answers, and the kit has no way to compu
 import contextlib
 import functools
 import hashlib
+import sys
 import types
 from collections.abc import Callable
 from pathlib import Path
@@ -39,6 +40,7 @@ class Store:
         self.loaded: dict[bytes, Any] = {}
         self.asked = self.misses = 0
         self.size = 0
+        self.imported: set[str] = set()  # to compute answers, so later runs can do without them
         with contextlib.suppress(OSError):
             self.take(path.read_bytes() if path else b"")
         self.saved = len(self.entries)
@@ -102,7 +104,12 @@ class Store:
         self.misses += 1
         if self.is_sealed:
             raise Unrecorded
-        return compute()
+        before = sys.modules.copy()
+        try:
+            return compute()
+        finally:
+            if len(sys.modules) > len(before):
+                self.imported |= sys.modules.keys() - before.keys()
 
     def _load(self, key: bytes) -> Any:
         if key not in self.loaded:

@@ -7,7 +7,7 @@ from time import monotonic
 
 from grader.errors import UsageError
 from grader.feedback.explain import explain
-from grader.marking.plugin import Marker
+from grader.marking.marker import Marker
 from grader.marking.run import run_checks
 from grader.marking.suite import Suite, prepare
 from grader.reports.assemble import result_from

@@ -16,7 +16,7 @@ import msgspec
 from grader.checks.trial import Example, Form, Trial
 from grader.errors import Stopped
 from grader.marking.check import Check
-from grader.marking.plugin import Marker
+from grader.marking.marker import Marker
 from grader.sandbox.session import Conditions
 
 Reply = TypeVar("Reply")

@@ -100,13 +100,13 @@ def inputs_of(function: Any, task: str | None) -> Any:
 
 def describe(item: pytest.Item, parent: str, position: int, settings: Settings) -> Check:
     """`parent` is the id of its module or class. `position` counts the function's items."""
-    function = getattr(item, "function", item)
+    function: Any = getattr(item, "function", item)
     name = getattr(item, "originalname", item.name)
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     tasks = tasks_of(function, settings)
-    task = (
-        parameters["task"] if len(tasks) > 1 and "task" in parameters else next(iter(tasks), None)
-    )
+    task = next(iter(tasks), None)
+    if len(tasks) > 1:
+        task = parameters.get("task", task)
     tags = [str(tag) for tag in getattr(function, "__tags__", ()) if tag not in tasks]
     instance = getattr(item, "instance", None)
     is_unittest = isinstance(instance, unittest.TestCase)
@@ -115,19 +115,15 @@ def describe(item: pytest.Item, parent: str, position: int, settings: Settings) 
     is_doctest = getattr(function, "is_doctest", False)
     description = inspect.getdoc(function) or name
     only_file = settings.files[0] if len(settings.files) == 1 else None
-    column, timeout = (
-        getattr(function, "__leaderboard_column__", None),
-        item.get_closest_marker("timeout"),
-    )
+    column = getattr(function, "__leaderboard_column__", None)
+    timeout = item.get_closest_marker("timeout")
     inputs = inputs_of(function, task)
     return Check(
         id=f"{parent}::{name}[{position}]",
         name=name,
         title=_title(item, description, task, instance if is_unittest else None),
         description=description,
-        place=function.place
-        if is_doctest
-        else f"{item.path.name}, line {_first_line(function, item)}",
+        place=function.place if is_doctest else _place_of(function, item),
         task=task,
         file=settings.tasks[task].file if task else only_file,
         weight=_weight(function, name),
@@ -163,9 +159,10 @@ def _title(item: pytest.Item, description: str, task: str | None, test: Any) -> 
 PLACEHOLDER = object()  # what pytest passes for a generated input, until the real one replaces it
 
 
-def _first_line(function: Any, item: pytest.Item) -> int:
+def _place_of(function: Any, item: pytest.Item) -> str:
     code = getattr(inspect.unwrap(function), "__code__", None)
-    return code.co_firstlineno if code else (item.location[1] or 0) + 1
+    line = code.co_firstlineno if code else (item.location[1] or 0) + 1
+    return f"{item.path.name}, line {line}"
 
 
 def _weight(function: Any, name: str) -> float | None:

@@ -5,7 +5,7 @@ from grader.checks.speed import TooSlow
 from grader.checks.trial import Form, Trial
 from grader.errors import Blocked, Raised, Stopped
 from grader.marking.check import Check
-from grader.marking.plugin import Case, Marker
+from grader.marking.marker import Case, Marker
 from grader.sandbox.session import Conditions
 
 Run = list[Trial]  # one form's trials, up to the first that fails
@@ -21,12 +21,25 @@ def attempt(marker: Marker, check: Check, forms: list[Form], conditions: Conditi
             run = _timed(marker, check, cases, conditions)
         else:
             run = marker.run(check, cases, conditions, is_graded=True)
-        if not run[-1].failure or isinstance(run[-1].failure, Blocked):
+        if points_of(check, run) >= check.points and not run[-1].failure:
+            return [run]
+        if isinstance(run[-1].failure, Blocked):
             return [run]
         runs.append(run)
         if sum(isinstance(run[-1].failure, Stopped) for run in runs) == 2:
             break
-    return sorted(runs, key=_merit, reverse=True)
+    return sorted(runs, key=lambda run: (points_of(check, run), _merit(run)), reverse=True)
+
+
+def points_of(check: Check, run: Run) -> float:
+    """A score that the check has set counts even after a failure, as in gradescope-utils."""
+    failure = run[-1].failure
+    scores = [trial.score for trial in run if trial.score is not None]
+    if check.leaderboard or (failure and failure.kind == "forbidden"):
+        return 0
+    if failure and run[-1].score is None:
+        return 0
+    return min(scores, default=check.points)
 
 
 def _timed(marker: Marker, check: Check, cases: list[Case], conditions: Conditions) -> Run:

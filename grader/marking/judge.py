@@ -6,13 +6,13 @@ from time import monotonic
 
 import numpy as np
 
-from grader.assignment.settings import VISIBILITIES
+from grader.assignment.settings import VISIBILITIES, Limits
 from grader.checks.trial import Form, Trial
 from grader.errors import Blocked, Failure, Raised, Stopped
 from grader.marking.check import Check
 from grader.marking.follow_through import FollowThrough
-from grader.marking.forms import Run, attempt
-from grader.marking.plugin import Marker
+from grader.marking.forms import Run, attempt, points_of
+from grader.marking.marker import Marker
 from grader.sandbox.room import check_room
 from grader.sandbox.session import Conditions
 from grader.worker.stand_in import StandIn
@@ -89,7 +89,9 @@ class Judge:
 
     def call_seconds(self, check: Check) -> float:
         of_its_task = self.settings.tasks[check.task].seconds if check.task else None
-        usual = max(self.settings.limits.call_seconds, self.least_call_seconds)
+        usual = self.settings.limits.call_seconds
+        if usual == Limits().call_seconds:  # nobody has chosen it, so it may be too short
+            usual = max(usual, self.least_call_seconds)
         return check.seconds or of_its_task or usual
 
     def _decide(self, check: Check, state: TaskState) -> Verdict:
@@ -145,12 +147,7 @@ class Judge:
         self.session.timeouts = state.timeouts
         runs = attempt(self.marker, check, check.forms(state.form), conditions)
         state.timeouts = self.session.timeouts
-        trial = runs[0][-1]
-        points = 0 if trial.failure else check.points
-        is_forfeited = trial.failure and trial.failure.kind == "forbidden"
-        if trial.score is not None and not (is_forfeited or check.leaderboard):
-            points = trial.score
-        return Verdict(check, points, trial.failure, runs, conditions)
+        return Verdict(check, points_of(check, runs[0]), runs[0][-1].failure, runs, conditions)
 
     def _is_constant(self, verdict: Verdict) -> bool:
         """Whether a wrong answer ignores its data. It could pass every property for nothing."""

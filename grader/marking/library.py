@@ -6,7 +6,7 @@ The *graded* examples decide the verdict, and are never shown. Feedback uses the
 import inspect
 import math
 import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -123,8 +123,8 @@ def size(example: Example) -> tuple[int, float]:
         if isinstance(value, np.ndarray) and value.dtype.kind in "fiub":
             count += value.size + (not value.any())  # all zeros show little
             total += float(np.abs(value, dtype=float).sum())
-        elif hasattr(value, "__len__"):
-            count += len(value) if np.iterable(value) else 1
+        elif isinstance(value, Sized) and np.iterable(value):
+            count += len(value)
     return count, total
 
 

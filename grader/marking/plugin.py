@@ -1,28 +1,17 @@
-"""The pytest plugin: collects the checks, offers their fixtures, and runs one when asked.
+"""The pytest plugin that collects the checks and offers their fixtures."""
 
-Grading and the students' kit both use it. What to run, and what that earns, is up to judge.py.
-"""
-
-import contextlib
 import dataclasses
-import functools
-import inspect
-import math
-import unittest
-import warnings
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator
 from types import ModuleType
 from typing import Any
 
-import numpy as np
 import pytest
 
 from grader.assignment.settings import Settings
-from grader.boundary.ambient import Randomness, watch_the_usual
-from grader.checks.inputs import changed_in_place, fresh, has_changed
-from grader.checks.trial import Example, Form, Trial, running
-from grader.errors import Failure, Stopped, UsageError
+from grader.boundary.ambient import Randomness
+from grader.checks.trial import running
+from grader.errors import UsageError
 from grader.marking import private
 from grader.marking.check import (
     PLACEHOLDER,
@@ -36,18 +25,10 @@ from grader.marking.check import (
 )
 from grader.marking.library import Library
 from grader.marking.reference import Recorded, Solution
-from grader.sandbox.session import Conditions, Session
-
-Case = tuple[Form, Example]
-SCALAR_WARNING = "Conversion of an array with ndim > 0 to a scalar"
-SCALAR_REMARK = (
-    "Your code uses an array of one entry as a number. That costs nothing here, but NumPy 2.4 "
-    "refuses it. Take the number out with .item(), as in: total[i] = value.item()"
-)
-MAX_PRINTED = 20_000
+from grader.sandbox.session import Session
 
 
-class Marker:
+class Plugin:
     def __init__(
         self,
         session: Session,
@@ -62,17 +43,8 @@ class Marker:
         self.checks: list[Check] = list(catalogue or [])  # in the order of running
         self.uncollected: dict[str, BaseException] = {}  # why, by the start of a check's id
         self.check: Check | None = None  # the one that is running
-        self.errors: list[BaseException] = []  # of the latest run
-        self.may_shrink = True  # whether Hypothesis looks for its smallest failing example
-        self._remarks: list[str] = []
-        self._printed = ""
-        self._fixtures_are_for: tuple[int, str | None] | None = None
-        self._stopped_in_setup: dict[Any, Failure] = {}
-        self._random_starts: dict[Check, Randomness] = {}
         self._after_collection: Randomness | None = None
         running.session, running.store = session, library.store
-
-    # Collecting
 
     def is_a_check(self, item: pytest.Item) -> bool:
         """A kit's pytest also collects the student's own tests."""
@@ -94,13 +66,22 @@ class Marker:
             names += [] if "task" in names else ["task"]
             metafunc.parametrize("task", tasks)
         supplied = set(getattr(function, "alternatives", ()))
-        for task in [*tasks] or [None]:
+        for task in tasks or [None]:  # type: ignore[list-item]
             if inputs := inputs_of(function, task):
                 visibility = visibility_of(function, function.__name__, self.settings)
                 supplied.update(self.library.draw(inputs, function.examples, visibility)[0])
         if generated := [name for name in names if name in supplied]:
             case = pytest.param(*[PLACEHOLDER] * len(generated), id=pytest.HIDDEN_PARAM)
             metafunc.parametrize(generated, [case])
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pycollect_makeitem(self, name: str, obj: Any) -> Generator[None, Any, Any]:
+        """pytest would pass over a class with a constructor, with no more than a warning."""
+        made = yield
+        members = vars(obj) if type(made) is pytest.Class and self.catalogue is None else {}
+        if "__init__" in members and any(member.startswith("test") for member in members):
+            raise UsageError(f"pytest cannot run the checks of {name}, since it has __init__.")
+        return made
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
@@ -179,163 +160,6 @@ class Marker:
             raise self.session.fault
         return files[0]
 
-    # Running
-
-    def run(
-        self, check: Check, cases: Sequence[Case], conditions: Conditions, is_graded: bool
-    ) -> list[Trial]:
-        """Run the check on each case in turn, up to the first that fails."""
-        session = self.session
-        if not check.item:
-            return [Trial(*cases[0], failure=self._why_uncollected(check))]
-        setup = check.item.parent, tuple(getattr(check.item, "fixturenames", ())), repr(conditions)
-        if setup in self._stopped_in_setup:
-            return [Trial(*cases[0], failure=self._stopped_in_setup[setup])]
-        self._prepare(check, conditions, is_graded)
-        trials = [Trial(*cases[0])]
-        running.trial = trials[0]
-        running.each_case = lambda *call: self._each_case(*call, cases, trials)
-        try:
-            with session.watching():
-                check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=None)
-            session.settle(self.settings.tasks.get(check.task or ""))
-            self._conclude(check, trials)
-        finally:
-            self.check = running.trial = running.each_case = None
-        if session.fault:
-            raise session.fault
-        if isinstance(trials[-1].failure, Stopped) and not self._was_called:
-            self._stopped_in_setup[setup] = trials[-1].failure
-        return trials
-
-    def finish(self) -> None:
-        """End every fixture."""
-        for item in [check.item for check in self.checks if check.item][:1]:
-            self._tear_down(item.session, None)
-
-    def _prepare(self, check: Check, conditions: Conditions, is_graded: bool) -> None:
-        assert check.item and self._after_collection
-        session, item = self.session, check.item
-        session.handed_to = set(check.handed_to)
-        is_same = conditions == session.conditions
-        is_same &= self._fixtures_are_for == (session.generation, check.file)
-        self._tear_down(item.session, item if is_same else None)
-        session.use(conditions)
-        self._fixtures_are_for = session.generation, check.file
-        session.knows_secrets |= is_graded and check.is_generated
-        self.check, self.errors, self._remarks, self._was_called = check, [], [], False
-        # Under unittest's own runner, a test goes on drawing where the one before it stopped.
-        start = Randomness() if check.is_unittest else self._after_collection
-        self._random_starts.setdefault(check, start).restore()
-        function = getattr(item, "function", None)
-        for layer in _layers(function):
-            vars(layer).pop("__score__", None)
-            vars(layer).pop("__leaderboard_value__", None)
-        if getattr(function, "is_hypothesis_test", False):
-            purpose = check.visibility if is_graded else "spare"
-            self._steady(
-                function,
-                f"{self.library.seed} {check.id} {purpose}",
-                self.may_shrink and not is_graded,
-            )
-
-    def _steady(self, function: Any, seed: str, may_shrink: bool) -> None:
-        for layer in _layers(function):
-            if hasattr(layer, "hypothesis"):
-                private.steady_hypothesis(layer, seed, may_shrink)
-        handle = function.hypothesis
-        if "keeps_inputs" not in vars(handle.inner_test):
-            handle.inner_test = _keeping_inputs(handle.inner_test)
-
-    def _tear_down(self, session: pytest.Session, keep: pytest.Item | None) -> None:
-        """The checks that used a fixture have their verdicts, so its ending cannot fail them."""
-        with contextlib.suppress(Exception, SystemExit, pytest.fail.Exception):
-            private.tear_down(session, keep)
-
-    def _each_case(
-        self,
-        check: Callable[..., object],
-        fixtures: dict[str, Any],
-        cases: Sequence[Case],
-        trials: list[Trial],
-    ) -> None:
-        randomness = Randomness()
-        for position, (form, example) in enumerate(cases):
-            if position:
-                trials.append(Trial(form, example))
-                randomness.restore()
-            trial = running.trial = trials[-1]
-            trial.given = {name: fresh(value) for name, value in example.items()}
-            check(**{**fixtures, **form, **trial.given})
-            if self.session.accident:
-                return
-            trial.given = {}
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
-        if not self.check:
-            return None
-        watch_the_usual()
-        private.watch_patches()
-        warnings.filterwarnings("default", SCALAR_WARNING)
-        sections = private.run_item(item)[-1].sections
-        self._printed = "".join(text for title, text in sections if "Captured std" in title)
-        return True
-
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> pytest.TestReport | None:
-        """Keep the exception, and spare pytest the slow work of describing it."""
-        if not self.check:
-            return None
-        self._was_called |= call.when == "call"
-        error, call.excinfo = call.excinfo, None
-        report = pytest.TestReport.from_item_and_call(item, call)
-        if error:
-            self.errors.append(error.value)
-            report.outcome, report.longrepr = "failed", ""
-        return report
-
-    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
-        if self.check and str(warning_message.message).startswith(SCALAR_WARNING):
-            self._remarks = [SCALAR_REMARK]
-
-    def _conclude(self, check: Check, trials: list[Trial]) -> None:
-        assert check.item
-        trial, session = trials[-1], self.session
-        trial.failure = session.accident or (self._failure(check) if self.errors else None)
-        trial.printed, trial.remarks = self._printed[-MAX_PRINTED:], trial.remarks + self._remarks
-        for name, given in trial.given.items() if trial.failure else ():
-            if has_changed(trial.example[name], given):
-                trial.remarks.append(changed_in_place(f"its argument {name}"))
-        for layer in _layers(getattr(check.item, "function", None)):
-            if "__score__" in vars(layer):
-                trial.score = _number(layer.__score__) or 0
-            if (value := vars(layer).get("__leaderboard_value__")) is not None:
-                trial.ranking = value[:200] if type(value) is str else _number(value)
-        for each in trials:
-            each.is_secret = session.knows_secrets
-
-    def _failure(self, check: Check) -> Failure:
-        assert check.item
-        error = self.errors[0]
-        skips = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
-        if isinstance(error, skips):
-            return Failure("skipped", f"Skipped: {error}".removesuffix(": "))
-        if check.item.get_closest_marker("xfail"):
-            return Failure("skipped", "This check is expected to fail.")
-        if isinstance(error, pytest.FixtureLookupError):
-            raise UsageError(f"{check.place}: there is no fixture or input '{error.argname}'.")
-        return self.session.failure_from(error)
-
-    def _why_uncollected(self, check: Check) -> Failure:
-        for start, error in self.uncollected.items():
-            if check.id.startswith(start.removeprefix(".")):
-                if isinstance(error, pytest.skip.Exception | unittest.SkipTest):
-                    return Failure("skipped", f"Skipped: {error}")
-                return self.session.failure_from(error)
-        return Failure("undefined", "With your code, this check does not come about.")
-
 
 def _with_item(check: Check, live: Check | None) -> Check:
     if not live:
@@ -343,35 +167,3 @@ def _with_item(check: Check, live: Check | None) -> Check:
     return dataclasses.replace(
         check, item=live.item, inputs=live.inputs, alternatives=live.alternatives
     )
-
-
-def _layers(function: Any) -> Iterator[Any]:
-    """The function, and those that its decorators have wrapped."""
-    while inspect.isfunction(function):
-        yield function
-        inner = function.hypothesis.inner_test if hasattr(function, "hypothesis") else None
-        function = getattr(function, "__wrapped__", inner if inner is not function else None)
-
-
-def _keeping_inputs(test: Callable[..., Any]) -> Callable[..., Any]:
-    """Note what Hypothesis has drawn, so that an oracle can be given it unchanged."""
-
-    @functools.wraps(test)
-    def keeping(*args: Any, **drawn: Any) -> Any:
-        if trial := running.trial:
-            changeable = (np.ndarray, list, dict, set)
-            trial.given = {
-                name: value for name, value in drawn.items() if type(value) in changeable
-            }
-            trial.example = {name: fresh(value) for name, value in trial.given.items()}
-        return test(*args, **drawn)
-
-    vars(keeping)["keeps_inputs"] = True
-    return keeping
-
-
-def _number(value: Any) -> float | None:
-    try:
-        return float(value) if math.isfinite(float(value)) else None
-    except Exception:
-        return None

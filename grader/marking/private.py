@@ -109,7 +109,7 @@ def steady_hypothesis(test: Any, seed: str, may_shrink: bool) -> None:
     from hypothesis.internal.conjecture import providers
 
     # Hypothesis favours the constants of whichever modules are loaded, the student's included.
-    providers._get_local_constants = lambda: providers.Constants()
+    providers._get_local_constants = lambda: providers.Constants()  # type: ignore[attr-defined]
     core.global_force_seed = seed  # type: ignore[assignment]
     own = vars(test).setdefault("own_settings", test._hypothesis_internal_use_settings)
     unwanted = [hypothesis.Phase.explain, *([] if may_shrink else [hypothesis.Phase.shrink])]

@@ -13,7 +13,7 @@ from grader.errors import UsageError
 from grader.marking import private
 from grader.marking.desk import Desk, open_desk, record_layout, recorded_layout
 from grader.marking.layout import read_layout
-from grader.marking.plugin import Marker
+from grader.marking.marker import Marker
 from grader.marking.suite_modules import SuiteModules
 from grader.marking.surroundings import Surroundings
 from grader.sandbox.imports import modules_in

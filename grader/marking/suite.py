@@ -19,6 +19,7 @@ from typing import Any
 
 from grader.assignment.folders import PACKAGE, Assignment, digest
 from grader.assignment.kit_folder import REHEARSAL
+from grader.assignment.settings import Settings
 from grader.checks.store import Store
 from grader.errors import UsageError
 from grader.files import cache_folder, files_in
@@ -29,7 +30,7 @@ from grader.marking.desk import recorded_layout
 from grader.marking.follow_through import FollowThrough
 from grader.marking.judge import Judge, Verdict
 from grader.marking.library import Library
-from grader.marking.plugin import Marker
+from grader.marking.marker import Marker
 from grader.marking.reference import solution_of
 from grader.marking.run import run_checks
 from grader.sandbox.imports import Exports
@@ -148,20 +149,11 @@ def _observe(
     for place, error in marker.uncollected.items():
         if isinstance(error, UsageError):
             raise error
-        if type(error).__name__ not in ("Skipped", "SkipTest"):
-            lines = traceback.format_exception(type(error), error, error.__traceback__, limit=-2)
-            raise UsageError(f"{place or 'conftest.py'} cannot be loaded:\n{''.join(lines)}")
-    libraries = [
-        name
-        for name in list(sys.modules)
-        if name not in loaded and _is_worth_loading(name, session)
-    ]
-    for name in {
-        name
-        for part in [marker.settings, *marker.settings.tasks.values()]
-        for name in part.forbidden
-    }:
-        _require_a_routine(name)
+        lines = traceback.format_exception(type(error), error, error.__traceback__, limit=-2)
+        raise UsageError(f"{place or 'conftest.py'} cannot be loaded:\n{''.join(lines)}")
+    imported = set(sys.modules) - loaded - marker.library.store.imported
+    libraries = sorted(name for name in imported if _is_a_library(name, session))
+    _require_routines(marker.settings)
     judge = Judge(marker, None, least_call_seconds=marker.settings.limits.total_seconds)
     judge.end = math.inf
     checks = [c for c in marker.checks if c.visibility == "visible" or not only_visible]
@@ -193,15 +185,17 @@ def _require_mistakes(marker: Marker, check: Check) -> None:
         raise UsageError(f"mistakes.py fails:\n{traceback.format_exc(limit=-2)}") from None
 
 
-def _require_a_routine(name: str) -> None:
-    try:
-        pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError):
-        raise UsageError(f"'forbidden' names {name}, which is no module or routine here.") from None
+def _require_routines(settings: Settings) -> None:
+    by_task = [name for task in settings.tasks.values() for name in task.forbidden]
+    for name in dict.fromkeys([*settings.forbidden, *by_task]):
+        try:
+            pkgutil.resolve_name(name)
+        except (ImportError, AttributeError, ValueError):
+            message = f"'forbidden' names {name}, which is no module or routine here."
+            raise UsageError(message) from None
 
 
-def _is_worth_loading(name: str, session: RemoteSession) -> bool:
-    """A library that the checks' modules import. Hypothesis may only have drawn their inputs."""
+def _is_a_library(name: str, session: RemoteSession) -> bool:
     is_public = not any(part.startswith("_") for part in name.split("."))
     is_real = type(sys.modules[name]) is type(sys) and session.origin(name) == "library"
     return is_public and is_real and name.count(".") < 2

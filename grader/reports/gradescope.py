@@ -62,7 +62,8 @@ def summary(result: Result, with_advice: bool = False) -> str:
     visible = [entry for entry in result.entries if entry.visibility == "visible"]
     if hidden := len(result.entries) - len(visible):
         lines.append(f"{hidden} of the {len(result.entries)} checks are hidden for now.")
-    return "\n\n".join(filter(None, [with_advice and what_to_fix(visible), "\n".join(lines)]))
+    advice = what_to_fix(visible) if with_advice else ""
+    return "\n\n".join(filter(None, [advice, "\n".join(lines)]))
 
 
 def write(results: Results, path: Path) -> None:

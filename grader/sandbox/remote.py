@@ -69,6 +69,7 @@ class Conversation(TrustedPeer):
         self.shared = ambient.CheckSide(self)
         self.handlers |= session.handlers  # type: ignore[arg-type]
         self.is_busy = self.is_over = False
+        self.raised: BaseException | None = None  # by the worker, in the latest exchange
         self.limit: float | None = None  # in place of that of a call
         if session.escort.changes_paths:
             vars(self)["tree"] = self._tree_with_workers_paths
@@ -114,7 +115,7 @@ class Conversation(TrustedPeer):
         return super().tree(self.session.escort.for_worker(value) if type(value) is str else value)
 
     def exception(self, error: BaseException, note: Any) -> BaseException:
-        self.raised: BaseException | None = error
+        self.raised = error
         vars(error).setdefault("__trace__", note)
         return error
 

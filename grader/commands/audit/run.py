@@ -12,7 +12,7 @@ from grader.commands.audit.cases import Case
 from grader.errors import UsageError
 from grader.feedback.explain import explain
 from grader.marking.child import in_child
-from grader.marking.plugin import Marker
+from grader.marking.marker import Marker
 from grader.marking.run import run_checks
 from grader.marking.suite import Suite, prepare, rehearse
 from grader.reports.assemble import result_from

@@ -14,7 +14,7 @@ from grader.feedback.explain import explain
 from grader.marking.check import Check
 from grader.marking.judge import Judge
 from grader.marking.library import Library
-from grader.marking.plugin import Marker
+from grader.marking.marker import Marker
 from grader.marking.reference import Solution
 from grader.reports import terminal
 from grader.reports.assemble import result_from
