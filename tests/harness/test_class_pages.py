@@ -159,6 +159,8 @@ def test_the_same_wrong_answers_are_read_once(report):
     assert words(group).startswith("2 students give the same wrong answers in spread")
     assert "expected" in group.locator("pre").last.inner_text().lower()
     assert group.locator("details a").all_inner_texts() == ["Di", "Éd"]
+    report.click("text=Read Di's code")
+    assert words(report.locator(".line:target")) == "8 def spread(x):"
 
 
 def test_the_table_sorts_and_searches(report):

@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
+from grader.commands.classroom.listings import place_to_read
+from grader.commands.classroom.output import Record
 from grader.commands.classroom.rows import Row
+from grader.errors import Location
 from grader.reports.causes import Cause, causes
-from grader.reports.result import Entry, Result
+from grader.reports.result import Entry
 
 # The most urgent first.
 KINDS = [
@@ -35,15 +38,21 @@ class Concern(NamedTuple):
     kind: str
     words: str
     entry: Entry | None = None  # the failed check, if one is the cause
+    location: Location | None = None  # where to start reading
 
 
-def concerns_of(row: Row, result: Result, limits_attempts: bool) -> list[Concern]:
+def concerns_of(row: Row, record: Record, limits_attempts: bool) -> list[Concern]:
     """At most one of each kind for each place in the code. An overridden grade has been seen."""
     if row.marks.total is not None:
         return []
     if row.score is None or row.status == "no code":
         return [Concern("no score" if row.score is None else "no code", " ".join(row.notes))]
-    found = [concern for cause in causes(result.entries) if (concern := _of_cause(cause, row))]
+    result = record.result
+    found = [
+        concern._replace(location=place_to_read(cause.entry, record.listings))
+        for cause in causes(result.entries)
+        if (concern := _of_cause(cause, row))
+    ]
     if row.lateness.is_undecided:
         found.append(Concern("late", "It is marked late, but not by how much. Set days_late."))
     if result.missing:
@@ -83,7 +92,5 @@ def _of_cause(cause: Cause, row: Row) -> Concern | None:
     if entry.cause in KIND_OF_CAUSE:
         return Concern(KIND_OF_CAUSE[entry.cause], words_for(entry), entry)
     if is_unnamed(entry) and not entry.edit and not entry.location:
-        return Concern(
-            "unexplained", f"{entry.task} gives wrong answers for no known reason.", entry
-        )
+        return Concern("unexplained", f'It fails "{entry.name}", and no cause was found.', entry)
     return None

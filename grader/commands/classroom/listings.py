@@ -4,6 +4,8 @@ import re
 from pathlib import PurePosixPath
 
 from grader.commands.classroom.output import Listing
+from grader.errors import Location
+from grader.reports.result import Entry
 from grader.submission import notebook
 from grader.submission.choose import Code
 from grader.submission.hand_in import imported_helpers
@@ -31,3 +33,15 @@ def cells_of(content: bytes) -> dict[int | None, str]:
         return {None: text}
     _, *pieces = notebook.HEADING.split(text)
     return {int(cell): code[1:] for cell, code in zip(pieces[::2], pieces[1::2], strict=True)}
+
+
+def place_to_read(entry: Entry, listings: list[Listing]) -> Location | None:
+    """The faulty line or, failing that, where the task's function or class is defined."""
+    if entry.location:
+        return entry.location
+    name = re.escape(entry.task.rpartition(".")[2])
+    for listing in listings:
+        if found := list(re.finditer(rf"^[ \t]*(def|class) {name}\b", listing.text, re.M)):
+            line = listing.text.count("\n", 0, found[-1].start()) + 1  # the last one counts
+            return Location(listing.path, line, listing.cell)
+    return None

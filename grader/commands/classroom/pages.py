@@ -3,6 +3,7 @@
 import base64
 import functools
 import hashlib
+import textwrap
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -43,6 +44,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"points": points, "anchor": anchor, "place": place, "base64": _base64}
+    environment.filters["dedent"] = textwrap.dedent
     # The pages' policy lets no script run but this one, which it knows by its digest.
     script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
     digest = _base64(hashlib.sha256(script.encode()).digest())

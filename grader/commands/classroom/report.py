@@ -46,7 +46,7 @@ class Report:
             c._replace(entry=c.entry and replace(c.entry, picture=b"", output="")) for c in concerns
         ]
         if row.score is not None:
-            self.tallies.add(row, record.result)
+            self.tallies.add(row, record)
             if self.comparison:
                 self.comparison.add(row, record.listings)
 

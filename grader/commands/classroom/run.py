@@ -129,7 +129,7 @@ def _write_student_pages(
     for student in roster.students:
         marks = roster.marks_of(student)
         row, record = row_of(student, download.source, graded, marks, roster.deadline)
-        concerns = concerns_of(row, record.result, bool(settings.attempts))
+        concerns = concerns_of(row, record, bool(settings.attempts))
         write_output(output.feedback / student.page, feedback_page(row, record, settings, reveal))
         write_output(output.staff / student.page, staff_page(row, record, settings, concerns))
         report.add(row, record, concerns)

@@ -7,10 +7,12 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from grader.commands.classroom.concerns import is_unnamed, words_for
+from grader.commands.classroom.listings import place_to_read
+from grader.commands.classroom.output import Record
 from grader.commands.classroom.rows import Row
 from grader.errors import Location
 from grader.reports.causes import causes
-from grader.reports.result import Entry, Result
+from grader.reports.result import Entry
 
 # These say that work is absent or was not tried, which is no mistake.
 NOT_MISTAKES = {"missing", "unwritten", "waiting", "skipped", "after-values"}
@@ -28,7 +30,7 @@ class TaskTally:
     passes: Counter[tuple[str, str]] = field(default_factory=Counter)  # by check and visibility
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """Students who went wrong in one way."""
 
@@ -41,8 +43,8 @@ class Group:
     def words(self) -> str:
         return self.wordings.most_common(1)[0][0]
 
-    def add(self, row: Row, entry: Entry) -> None:
-        self.members.setdefault(row, entry.location)
+    def add(self, row: Row, entry: Entry, location: Location | None) -> None:
+        self.members.setdefault(row, location)
         self.tasks[entry.task] = None
         self.wordings[words_for(entry)] += 1
 
@@ -56,15 +58,15 @@ class Tallies:
     @property
     def mistakes(self) -> list[Group]:
         """An error that has no name is a mistake of the class only if several students make it."""
-        groups = self._mistakes.values()
+        groups = [*self._mistakes.values(), *self._answers.values()]
         return _largest_first([g for g in groups if g.example.mistake or len(g.members) > 1])
 
     @property
     def same_answers(self) -> list[Group]:
         return _largest_first([group for group in self._answers.values() if len(group.members) > 1])
 
-    def add(self, row: Row, result: Result) -> None:
-        by_task = defaultdict(list)
+    def add(self, row: Row, record: Record) -> None:
+        result, by_task = record.result, defaultdict(list)
         for entry in result.entries:
             by_task[entry.task].append(entry)
         for name, task in result.tasks.items():
@@ -77,13 +79,14 @@ class Tallies:
             for check, passed in _passes(by_task[name]).items():
                 tally.passes[check] += passed
         for entry in (cause.entry for cause in causes(result.entries)):
-            own = by_task[entry.task]
+            own, place = by_task[entry.task], place_to_read(entry, record.listings)
             if is_unnamed(entry):
                 answers = [other.answers for other in own]
                 if any(answers) and not any(other.mistake for other in own):
-                    _join(self._answers, (entry.task, *answers), row, entry)
+                    _group(self._answers, (entry.task, *answers), entry).add(row, entry, place)
             elif entry.cause not in NOT_MISTAKES and (entry.mistake or entry.hint):
-                _join(self._mistakes, entry.mistake or words_for(entry), row, entry)
+                key = entry.mistake or words_for(entry)
+                _group(self._mistakes, key, entry).add(row, entry, place)
 
 
 def _is_absent(entry: Entry) -> bool:
@@ -99,8 +102,8 @@ def _passes(entries: list[Entry]) -> dict[tuple[str, str], bool]:
     return passes
 
 
-def _join(groups: dict[Key, Group], key: Key, row: Row, entry: Entry) -> None:
-    groups.setdefault(key, Group(replace(entry, picture=b""))).add(row, entry)
+def _group(groups: dict[Key, Group], key: Key, example: Entry) -> Group:
+    return groups.setdefault(key, Group(replace(example, picture=b"")))
 
 
 def _largest_first(groups: list[Group]) -> list[Group]:
