@@ -39,7 +39,6 @@ SHELLS = ("pexpect", "ptyprocess", "jupyter_client", "sh", "plumbum", "nbclient"
 MESSENGERS = ("unittest", "threading", "concurrent.futures", "multiprocessing.pool")
 # These unpickle only what they pickled themselves. handover.py has seen each call of `numpy.load`.
 OWN_PICKLES = ("multiprocessing", "numpy.lib", "sklearn.datasets", "torchvision", "nltk")
-READERS = ("pathlib", "pathlib._local", "pathlib._abc", "tokenize")
 IMPORTING = ("importlib._bootstrap", "importlib._bootstrap_external", "_frozen_importlib")
 LIBRARIES = (*LIBRARY_FOLDERS, *(path for path in sys.path if path.endswith("lib-dynload")))
 ABOUT_THE_MACHINE = (os.devnull, "/proc/self/maps", "/proc/cpuinfo", "/proc/meminfo")
@@ -163,7 +162,7 @@ class Guard:
             self.modules.append(code)
 
     def _bytecode(self, frame: FrameType, *_: Any) -> None:
-        is_own = _module_of(frame).startswith((*IMPORTING, "_pytest")) or _is_importing(frame)
+        is_own = _module_of(frame).startswith((*IMPORTING, "_pytest")) or _is_housekeeping(frame)
         if not is_own and self._called_by_suite(frame) is not None:
             self.refuse(frame, "this could load a submission's code outside the sandbox.")
 
@@ -179,12 +178,12 @@ class Guard:
         caller = next(f for f in _stack(frame) if not _is_among(_module_of(f), LAUNCHERS))
         if self.acts_for_suite(caller) or _is_among(_module_of(caller), SHELLS):
             self.refuse(frame, "this would start a process outside the sandbox. Use subprocess.")
-        if self.callbacks and not _is_importing(frame):
+        if self.callbacks and not _is_housekeeping(frame):
             raise Refused("a callback cannot start a process.")
 
     def _unpickle(self, frame: FrameType, *_: Any) -> None:
         between = self._called_by_suite(frame)
-        if _is_importing(frame):
+        if _is_housekeeping(frame):
             return
         if between is not None and not any(_is_among(name, OWN_PICKLES) for name in between):
             self.refuse(frame, "this would unpickle outside the sandbox. Use pickle.load.")
@@ -198,7 +197,7 @@ class Guard:
         if path in ABOUT_THE_MACHINE:
             return
         path = os.path.realpath(path)
-        if (path.startswith(self._libraries) and not writes) or self._is_loading(frame):
+        if (path.startswith(self._libraries) and not writes) or _is_housekeeping(frame):
             return
         is_public = self._is_public(path)
         if self.callbacks and not is_public:
@@ -214,15 +213,10 @@ class Guard:
             raise Refused(f"{Path(path).name} is not one of your files.")
 
     def _file_change(self, frame: FrameType, path: Any = ".", *_: Any) -> None:
-        if self.callbacks and not self._is_loading(frame):
+        if self.callbacks and not _is_housekeeping(frame):
             real = os.path.realpath(os.fsdecode(path or ".")) if type(path) is not int else ""
             if not (real.startswith(self._libraries) or self._is_public(real)):
                 raise Refused("a callback cannot use the suite's files.")
-
-    def _is_loading(self, frame: FrameType) -> bool:
-        """Whether this is for an import, which the worker's arguments have no say in."""
-        opener = next(name for name in map(_module_of, _stack(frame)) if name not in READERS)
-        return opener == "grader.worker.loading" or _is_importing(frame)
 
     def _is_public(self, path: str) -> bool:
         """Whether student code can read this file, or has a copy of it."""
@@ -262,12 +256,15 @@ def _stack(frame: FrameType | None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _is_importing(frame: FrameType) -> bool:
-    """Whether this is part of the import of a library, with none of the suite's code between."""
+def _is_housekeeping(frame: FrameType) -> bool:
+    """Whether a library acts for an import, or for the code that starts and watches workers."""
     for outer in _stack(frame):
-        if _module_of(outer).startswith(IMPORTING):
+        module = _module_of(outer)
+        if module.startswith((*IMPORTING, "grader.sandbox.", "grader.worker.")):
             return True
-        if not outer.f_code.co_filename.startswith(LIBRARIES) or "grader" in _module_of(outer):
+        if module.startswith("grader.") or not outer.f_code.co_filename.startswith(
+            (*LIBRARIES, "<")
+        ):
             return False
     return False
 

@@ -1,6 +1,7 @@
 """Uploaded bytes never run on the trusted side, and a submission gains nothing by its tricks."""
 
 import contextlib
+import os
 import pickle
 import py_compile
 import sys
@@ -43,6 +44,7 @@ def guarded(tmp_path, monkeypatch):
     upload = {"up.py": MARK, "up.txt": f">>> {MARK}", "up.pkl": f"cbuiltins\nexec\n(V{MARK}\ntR."}
     desk.lay_out({name: text.encode() for name, text in upload.items()})
     escort = Escort()
+    escort.group = os.getpgid(0)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.chdir(desk.source)
     py_compile.compile("up.py", "up.pyc", dfile=pickle.__file__)
@@ -80,6 +82,7 @@ def test_a_callback_can_use_only_the_files_that_student_code_has(guarded):
     _, run = guarded
     run("open('labels.csv').close()")
     run("open('up.txt').close()", callbacks=1)
+    run("from grader.worker import usage; assert usage.members(escort.group)", callbacks=1)
     for line in ["open('labels.csv')", "import os; os.remove('labels.csv')", "open('../../tests')"]:
         with pytest.raises(PermissionError, match="a callback cannot"):
             run(line, callbacks=1)
