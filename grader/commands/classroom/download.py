@@ -22,7 +22,7 @@ Layout = Literal["students", "sections"]
 
 METADATA = "submission_metadata.yml"
 EXPORT_NAME = re.compile(r"assignment_\d+_export")
-SECTION_NAME = re.compile(r"(section|sec)([\W_]+\w{1,4}|\d\w*)|section[a-z]", re.I)
+SECTION_NAME = re.compile(r"section(?!s$)[\W_]*\w{1,4}|sec([\W_]+\w{1,4}|\d)", re.I)
 # Only zips can be read, but a student who sends another kind must not vanish from the grades.
 ARCHIVE = re.compile(r"\.(zip|tar|tar\.\w+|tgz|rar|7z)$", re.I)
 MAX_SECTIONS = 40  # more folders than this are students
@@ -69,8 +69,6 @@ class Finder:
         nodes = [node for node in _children(folder) if not self._is_output(node)]
         if metadata := next((node for node in nodes if node.name == METADATA), None):
             return self._gradescope(metadata, [node for node in nodes if node is not metadata])
-        if layout == "students":
-            return Download("folders", self._plain(nodes))
         if not layout and (source := _source(nodes)):
             return self._from_lms(source, nodes)
         holders = list(filter(_is_holder, nodes))
@@ -79,9 +77,9 @@ class Finder:
             raise UsageError(f"{folder.name} holds {exports[0].name} and more. Name one export.")
         if len(holders) == 1 and (exports or self._is_class(holders[0], MAX_DEPTH)):
             self._leave_out([node for node in nodes if node is not holders[0]])
-            is_section = SECTION_NAME.fullmatch(_stem(holders[0]))
+            is_section = layout == "sections" and SECTION_NAME.fullmatch(_stem(holders[0]))
             return self._in_folder(holders[0], None if is_section else layout)
-        if layout == "sections" or self._are_sections(holders):
+        if layout == "sections" or (not layout and self._are_sections(holders)):
             self._leave_out([node for node in nodes if not _is_holder(node)])
             return self._sections(holders)
         if any(re.fullmatch(r"submission_\d+", node.name) for node in holders):
@@ -180,7 +178,7 @@ class Finder:
         return False
 
     def _sections(self, holders: list[Node]) -> Download:
-        found = {_stem(node): self._section(node) for node in holders}
+        found = {node.name: self._section(node) for node in holders}
         sources = {download.source for download in found.values() if download.submissions}
         if len(sources) > 1:
             raise UsageError(f"The sections are of different kinds: {', '.join(sorted(sources))}.")
