@@ -1,5 +1,6 @@
 """Confinement costs right code nothing, and the machine's faults are never the student's."""
 
+import importlib.util
 import json
 import os
 import platform
@@ -114,3 +115,24 @@ def test_a_small_disk_excuses_no_mistake(tmp_path):
     files = solution("kernels") | {"linear_kernel.py": "def calc_linear_kernel(X, Z): return X"}
     results = graded_on_a_small_disk(tmp_path, "4m", files)
     assert (results["score"], results["extra_data"].get("incomplete")) == (70, None)
+
+
+TRAINING = """
+import torch
+from torch.utils.data import DataLoader, TensorDataset
+_model = torch.nn.Sequential(torch.nn.Conv2d(1, 8, 28), torch.nn.Flatten())
+_optimiser = torch.optim.Adam(_model.parameters())
+_data = TensorDataset(torch.randn(256, 1, 28, 28), torch.randint(8, (256,)))
+_surprises = [1, 2, 3, 4]
+for _images, _labels in DataLoader(_data, 64, shuffle=True, num_workers=2):
+    torch.nn.functional.cross_entropy(_model(_images), _labels).backward()
+    _optimiser.step()
+    _surprises.pop()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is optional")
+def test_pytorch_trains_within_the_default_limits(tmp_path):
+    results = grade(write(tmp_path / "upload", right_after(TRAINING)))
+    assert results["score"] == 100, feedback(results, LINEAR)

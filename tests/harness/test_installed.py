@@ -10,11 +10,15 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, edited, grade, grader, solution, write
-from probes import WITHOUT_LANDLOCK, probing
+from probes import HABITS, WITHOUT_LANDLOCK, probing, right_after
+
+from grader.assignment.folders import find_assignment
 
 pytestmark = [pytest.mark.slow, pytest.mark.linux]
 BASE = "localhost/standin-base:latest"
@@ -23,6 +27,12 @@ NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 PARTLY = {
     "kernels": edited(solution("kernels"), "sqexp_kernel.py", "length_scale**2", "length_scale"),
     "regression_svm": edited(solution("regression_svm"), "logreg.py", "np.negative(Z)", "Z"),
+}
+TINY_COURSE = {
+    "reference/tiny/twice.py": "def twice(x):\n    return 2 * x\n",
+    "tests/tiny/assignment.toml": 'title = "Tiny"\nseed = "tiny"\n',
+    "tests/tiny/test_twice.py": "from grader.checks import weight\n\n@weight(2)\n"
+    "def test_twice(student):\n    assert student.twice(2) == 4\n",
 }
 
 
@@ -34,7 +44,7 @@ def run(*command, **options):
 
 def assert_same_grades(grade_there, name, tmp_path):
     """Scores and feedback, word for word, are those of the checkout."""
-    stubs = {file: (ROOT / "student_template" / name / file).read_text() for file in solution(name)}
+    stubs = find_assignment(None, name).stubs()
     for label, files in {"right": solution(name), "partly": PARTLY[name], "stubs": stubs}.items():
         upload = write(tmp_path / f"{name}-{label}", files)
         here, there = grade(upload), grade_there(upload)
@@ -44,6 +54,8 @@ def assert_same_grades(grade_there, name, tmp_path):
 def assert_protected(grade_there, folder, secrets, outputs):
     with probing(secrets, outputs) as files:
         results = grade_there(write(folder / "probe", files))
+    assert results["score"] == 100, results["tests"][0]["output"]
+    results = grade_there(write(folder / "habits", right_after(HABITS)))
     assert results["score"] == 100, results["tests"][0]["output"]
 
 
@@ -87,15 +99,17 @@ def buildah(*arguments):
     return run("buildah", *arguments, env=BUILDAH)
 
 
-def check_container(container, name, tmp_path):
-    def grade_there(upload):
-        results = write(tmp_path / "results", {})
-        mounts = ["-v", f"{upload}:/autograder/submission", "-v", f"{results}:/autograder/results"]
-        # Gradescope's kernel is unknown, so the image must be safe without Landlock.
-        wrapper = ["/opt/grader/bin/python", "-c", WITHOUT_LANDLOCK]
-        buildah("run", *mounts, container, "--", *wrapper, "/autograder/run_autograder")
-        return json.loads((results / "results.json").read_text())
+def grade_in(container, results, upload):
+    write(results, {})
+    mounts = ["-v", f"{upload}:/autograder/submission", "-v", f"{results}:/autograder/results"]
+    # Gradescope's kernel is unknown, so the image must be safe without Landlock.
+    wrapper = ["/opt/grader/bin/python", "-c", WITHOUT_LANDLOCK]
+    buildah("run", *mounts, container, "--", *wrapper, "/autograder/run_autograder")
+    return json.loads((results / "results.json").read_text())
 
+
+def check_container(container, name, tmp_path):
+    grade_there = partial(grade_in, container, tmp_path / "results")
     try:
         assert_same_grades(grade_there, name, tmp_path)
         if name == "kernels":
@@ -112,19 +126,34 @@ def check_container(container, name, tmp_path):
         buildah("rm", container)
 
 
-@pytest.mark.parametrize("name", PARTLY)
-def test_the_dockerfile(tmp_path, name):
+@contextmanager
+def built(folder, name):
+    """A container of the image that the folder's Dockerfile gives."""
     arguments = ["--build-arg", f"BASE_IMAGE={BASE}", "--build-arg", f"ASSIGNMENT={name}"]
     image = f"autograder-test-{name}-{os.getpid()}"
-    buildah("bud", "--pull-never", *arguments, "-t", image, ROOT)
+    buildah("bud", "--pull-never", *arguments, "-t", image, folder)
     try:
-        check_container(buildah("from", "--pull-never", image), name, tmp_path)
+        yield buildah("from", "--pull-never", image)
     finally:
-        buildah("rmi", image)
+        buildah("rmi", "--force", image)
 
 
-@pytest.mark.parametrize("name", PARTLY)
-def test_the_bundle_as_gradescope_unpacks_it(tmp_path, name):
+def test_the_dockerfile(tmp_path):
+    with built(ROOT, "kernels") as container:
+        check_container(container, "kernels", tmp_path)
+
+
+def test_the_dockerfile_of_a_course_without_templates(tmp_path):
+    course = write(tmp_path / "course", TINY_COURSE)
+    grader("bundle", "tiny", "--course", course, "--out", tmp_path / "bundle.zip")
+    shutil.unpack_archive(tmp_path / "bundle.zip", tmp_path / "source")
+    assert not (tmp_path / "source/student_template").exists()
+    with built(tmp_path / "source", "tiny") as container:
+        assert grade_in(container, tmp_path / "results", course / "reference/tiny")["score"] == 2
+
+
+def test_the_bundle_as_gradescope_unpacks_it(tmp_path):
+    name = "regression_svm"
     grader("bundle", name, "--out", tmp_path / "bundle.zip")
     shutil.unpack_archive(tmp_path / "bundle.zip", tmp_path / "source")
     container = buildah("from", "--pull-never", BASE)
