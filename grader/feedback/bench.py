@@ -70,7 +70,7 @@ class Bench:
     def open(self, conditions: Conditions) -> None:
         """Have a workshop that knows the student's modules as they are before any check has run."""
         if not self.is_fresh:
-            self.session.refresh()
+            self.session.forget()
             self.is_fresh = True
         self.session.use(conditions)
         self.conditions = conditions

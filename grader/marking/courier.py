@@ -83,6 +83,27 @@ class Courier:
     def has_worker(self) -> bool:
         return self._worker is not None
 
+    @property
+    def has_carried_files(self) -> bool:
+        return bool(self._written)
+
+    def discard(self) -> None:
+        """Put the desk back as it was laid out."""
+        for name in sorted(self._written, reverse=True):  # a folder after what it holds
+            for watched in (self._source, self._submission):
+                path = watched.root / name
+                if name in self.desk.originals and watched is self._source:
+                    put(path, self.desk.originals[name].read_bytes())
+                elif name in self._handed_in:
+                    put(path, self._handed_in[name])
+                else:
+                    with suppress(OSError):
+                        path.rmdir() if path.is_dir() else path.unlink()
+        if self._written:
+            self._written.clear()
+            self._source.changes()
+            self._submission.changes()
+
     def dismiss(self) -> None:
         self._note_openings()
         self._worker = None

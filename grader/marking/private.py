@@ -65,6 +65,11 @@ def pytest_session(folder: Path) -> Iterator[pytest.Session]:
         sys.stdin, sys.stdout, sys.stderr = streams
 
 
+def renew_temporary_folders(config: pytest.Config) -> None:
+    """Have `tmp_path` make its parent folders again."""
+    config._tmp_path_factory._basetemp = None  # type: ignore[attr-defined]
+
+
 def run_item(item: pytest.Item) -> list[pytest.TestReport]:
     """Set up, call and tear down an item, any number of times, and report to nobody."""
     item._report_sections.clear()

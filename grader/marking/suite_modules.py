@@ -34,6 +34,7 @@ class SuiteModules:
 
     def install(self, config: pytest.Config) -> None:
         """This has to follow pytest's own import hook, in order to stand before it."""
+        self.config = config
         sys.meta_path.insert(0, self)
         os.environ["PY_IGNORE_IMPORTMISMATCH"] = "1"  # a conftest.py has the desk's __file__ too
         sys.path[:0] = [str(self.desk.checks / folder) for folder in self.layout.import_from]

@@ -12,6 +12,7 @@ from typing import Any
 from grader.assignment.folders import Assignment
 from grader.boundary import ambient
 from grader.errors import Stopped
+from grader.marking import private
 from grader.marking.courier import Courier
 from grader.marking.desk import Desk, FileUse, handed_in, replaced
 from grader.marking.guard import Guard
@@ -38,10 +39,10 @@ class Surroundings(Escort):
         session, desk = self.session, self.desk
         with ExitStack() as stack:
             enter = stack.enter_context
-            shared = enter(
-                tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True)
+            self._temporary = tempfile.TemporaryDirectory(
+                prefix="grader-", ignore_cleanup_errors=True
             )
-            self.shared = Path(shared).resolve()
+            self.shared = Path(enter(self._temporary)).resolve()
             self.courier = Courier(desk, handed_in(session.code), self.shared)
             self.guard = Guard(desk, [self.assignment.reference, self.assignment.template], self)
             self.changes_paths = self.courier.is_needed
@@ -59,6 +60,7 @@ class Surroundings(Escort):
             stack.callback(sys.meta_path.remove, by_path)
             self._watch_assignments()
             enter(replaced(session.runner, "shared", self.shared))
+            enter(replaced(session.runner, "private", desk.root))
             enter(replaced(tempfile, "tempdir", str(self.shared)))
             enter(replaced(session, "escort", self))
             stack.callback(session.close)
@@ -98,6 +100,17 @@ class Surroundings(Escort):
             with self.guard.excused():
                 self.courier.fetch()
                 self.processes.deliver_output()
+
+    def keeps_files(self) -> bool:
+        with self.guard.excused():
+            return self.courier.has_carried_files or any(self.shared.iterdir())
+
+    def discard_files(self) -> None:
+        with self.guard.excused():
+            self.courier.discard()
+            self._temporary.cleanup()
+            self.shared.mkdir(0o700, exist_ok=True)
+        private.renew_temporary_folders(self.modules.config)
 
     def copy_of(self, file: str) -> str:
         return str(self.desk.source / file)

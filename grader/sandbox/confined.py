@@ -87,6 +87,7 @@ class ConfinedRunner(Runner):
             "outputs": self.outputs,
             "temp": tempfile.gettempdir(),
             "shared": self.shared and str(self.shared.resolve()),
+            "private": self.private and str(self.private),
             "memory_mb": memory_mb,
             "disk_bytes": MAX_DISK_BYTES,
         }

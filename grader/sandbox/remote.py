@@ -47,6 +47,13 @@ class Escort:
     def after(self) -> None:
         """Its reply has come."""
 
+    def keeps_files(self) -> bool:
+        """Whether a new worker can read what an earlier one wrote."""
+        return False
+
+    def discard_files(self) -> None:
+        """Remove all that has been written since the checks began."""
+
     def copy_of(self, file: str) -> str | None:
         """Where a check can read this graded file."""
         return None
@@ -189,6 +196,10 @@ class RemoteSession(Session):
         self.runner.stop()
 
     close = refresh
+
+    def forget(self) -> None:
+        self.refresh()
+        self.escort.discard_files()
 
     def load(self, name: str) -> types.ModuleType:
         if self.finder in sys.meta_path and name.partition(".")[0] in self.settings.modules:
@@ -364,7 +375,8 @@ class RemoteSession(Session):
     def _start_worker(self) -> None:
         """No student code runs here, so whatever goes wrong is a fault of ours."""
         code, deadline = self.code, self.deadline
-        self.knows_secrets, self.deadline = False, monotonic() + 120
+        self.knows_secrets &= self.escort.keeps_files()
+        self.deadline = monotonic() + 120
         try:
             with self.escort.starting():
                 self.runner.start(self.limits.memory_mb)

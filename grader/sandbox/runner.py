@@ -22,6 +22,7 @@ class Runner(ABC):
     channel: socket.socket | None = None
     folder: Path  # the worker's own
     shared: Path | None = None  # a folder of the checks' that workers may use too
+    private: Path | None = None  # one that they may not. Both go if the grader is killed
 
     @abstractmethod
     def start(self, memory_mb: int) -> None: ...

@@ -63,6 +63,10 @@ class Session(ABC):
     def refresh(self) -> None:
         """Have the next run start from nothing, with no trace of the earlier ones."""
 
+    def forget(self) -> None:
+        """As `refresh`, and the files that earlier runs left go too: they may hold secrets."""
+        self.refresh()
+
     @abstractmethod
     def close(self) -> None: ...
 

@@ -28,7 +28,7 @@ from grader.worker.serve import serve
 POLL_SECONDS = 0.02
 MAX_PROCESSES = 40
 MAX_FILES = 7_000  # the largest upload fits, with room to spare
-PUBLIC_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
+PUBLIC_FOLDERS = ("/tmp", "/var/tmp", "/var/crash", "/dev/shm", "/dev/mqueue", "/run/lock")
 SITECUSTOMIZE = Path(adaptations.__file__).read_bytes()
 
 
@@ -159,7 +159,7 @@ class Worker:
     def _files(self) -> list[str]:
         """Its own folders and, without Landlock, what it left where anyone may write."""
         paths = {str(self.base)}
-        for folder in () if self.jail.has_landlock else PUBLIC_FOLDERS:
+        for folder in () if self.jail.has_landlock else {*PUBLIC_FOLDERS, self.order["temp"]}:
             with contextlib.suppress(OSError):
                 for entry in os.scandir(folder):
                     with contextlib.suppress(FileNotFoundError):
@@ -184,7 +184,7 @@ class Warden:
         self.control = control
         self.jail: confine.Jail | None = None
         self.worker: Worker | None = None
-        self.shared: set[str] = set()  # to remove at the end, in case the grader was killed
+        self.leftovers: set[str] = set()  # to remove at the end, in case the grader was killed
 
     def run(self) -> None:
         while True:
@@ -209,7 +209,7 @@ class Warden:
     def _start(self, order: dict[str, Any], descriptors: list[int]) -> list[Any]:
         if not self.jail or self.jail.secrets != [*map(Path, order["secrets"])]:
             self.jail = confine.Jail(order["secrets"])
-        self.shared.update(filter(None, [order["shared"]]))
+        self.leftovers.update(filter(None, [order["shared"], order["private"]]))
         self.worker = Worker(self.jail, order, descriptors)
         return [self.worker.pid, str(self.worker.folder)]
 
@@ -237,5 +237,5 @@ def main() -> NoReturn:
             warden.run()
     finally:
         warden.stop(trace=False)
-        _remove(list(warden.shared))
+        _remove(list(warden.leftovers))
     os._exit(0)

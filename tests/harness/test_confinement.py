@@ -41,6 +41,7 @@ def calc_linear_kernel(*_):
 def test_a_new_worker_replaces_one_whose_starter_died(tmp_path):
     with ConfinedRunner([], [], trust=False) as runner:
         runner.shared = write(tmp_path / "shared", {})
+        runner.private = write(tmp_path / "private", {})
         runner.start(200)
         pid, folder, channel = runner.pid, runner.folder, runner.channel
         socket.send_fds(runner.control, [b'{"do": "stop", "id": "its reply is never read"}'], [])
@@ -53,6 +54,7 @@ def test_a_new_worker_replaces_one_whose_starter_died(tmp_path):
         assert runner.folder.is_dir()
     assert not runner.folder.exists()
     assert not runner.shared.exists()
+    assert not runner.private.exists()
 
 
 def test_user_ids_do_not_follow_from_process_ids():

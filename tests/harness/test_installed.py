@@ -31,7 +31,8 @@ PARTLY = {
 TINY_COURSE = {
     "reference/tiny/twice.py": "def twice(x):\n    return 2 * x\n",
     "tests/tiny/assignment.toml": 'title = "Tiny"\nseed = "tiny"\n',
-    "tests/tiny/test_twice.py": "from grader.checks import weight\n\n@weight(2)\n"
+    "tests/tiny/test_twice.py": "from gradescope_utils.autograder_utils.decorators import weight\n"
+    "@weight(2)\n"
     "def test_twice(student):\n    assert student.twice(2) == 4\n",
 }
 
