@@ -1,14 +1,14 @@
 """What a check and the student's code share without passing it, since it is global.
 
-The random generators go both ways. Patches, and how NumPy treats errors, go to the worker.
-Printed text and warnings come from it.
+The random generators go both ways. Patches, how NumPy treats errors, and the levels of loggers go to
+the worker. Printed text, warnings and log records come from it.
 """
 
 import builtins
 import ctypes
 import functools
-import importlib
 import io
+import logging
 import random
 import sys
 import types
@@ -23,13 +23,16 @@ from numpy import geterr, seterr
 from numpy.random import bit_generator
 
 from grader.boundary import arrays
-from grader.boundary.codecs import require, set_random_state
+from grader.boundary.codecs import optional_module, require, set_random_state
 from grader.boundary.peer import News, Peer
 from grader.boundary.proxy import is_proxy
 
 MAX_PRINTED = 2**20  # bytes in one message; the end is kept
 MAX_WARNINGS = 100  # in one message
+MAX_RECORDS = 5000  # of the log, in one message
+LOGGERS = (logging.Logger, logging.RootLogger)
 UNSET = object()
+_LEVELS_ARE_KNOWN = object()
 
 
 class Global(NamedTuple):
@@ -89,7 +92,7 @@ class _Torch:
 
     def install(self) -> None:
         if "torch" in sys.modules:
-            self.tensors = importlib.import_module(f"{__package__}.tensors")
+            self.tensors = optional_module("tensors")
             self.set(self.state)
         elif self not in sys.meta_path:
             sys.meta_path.insert(0, self)
@@ -178,16 +181,31 @@ def watch_the_usual() -> None:
         WATCHED[owner, name] = vars(owner)[name]
 
 
+def _levels() -> dict[str, int]:
+    loggers: list[Any] = [logging.root, *logging.root.manager.loggerDict.values()]
+    return {each.name: each.level for each in loggers if type(each) in LOGGERS and each.level}
+
+
+def _root_cache() -> dict[Any, bool]:
+    """`logging` empties this whenever any level is set, which spares us a look at each logger."""
+    cache: dict[Any, bool] = vars(logging.root)["_cache"]
+    return cache
+
+
 class CheckSide:
     def __init__(self, peer: Peer) -> None:
+        _root_cache().clear()
         Generators(peer, knows_ours=False)
         self.patches: dict[tuple[Any, str], Any] = {}
         self.context: Context | None = None
+        self.levels: dict[str, int] = {}
+        self.records: list[logging.LogRecord] = []
         self.printed: list[tuple[bool, str]] = []
         self.warnings: list[tuple[Any, ...]] = []
         peer.sources.append(self.news)
         peer.handlers["print"] = lambda is_error, text: self.printed.append((is_error, "" + text))
         peer.handlers["warn"] = self._take_warning
+        peer.handlers["log"] = self._take_record
 
     def news(self) -> News:
         news: News = []
@@ -201,16 +219,28 @@ class CheckSide:
         if (context := copy_context()) != self.context:  # where NumPy keeps these settings
             self.context = context
             news.append(("errors", tuple(geterr().items())))
+        if _LEVELS_ARE_KNOWN not in _root_cache():
+            _root_cache()[_LEVELS_ARE_KNOWN] = True
+            self.levels, before = _levels(), self.levels
+            changed = {name for name, _ in self.levels.items() ^ before.items()}
+            news += [("level", name, self.levels.get(name, logging.NOTSET)) for name in changed]
         return news
 
     def deliver(self) -> None:
-        """Print and warn as the worker did. A filter can make this raise."""
+        """Print, log and warn as the worker did. A filter can make this raise."""
+        records, self.records = self.records, []
+        for record in records:
+            logging.getLogger(record.name).handle(record)
         printed, self.printed = self.printed, []
         for is_error, text in printed:
             (sys.stderr if is_error else sys.stdout).write(text)
         issued, self.warnings = self.warnings, []
         for message, file, line in issued:
             warnings.warn_explicit(message, type(message), file, line)
+
+    def _take_record(self, name: str, level: int, text: str) -> None:
+        name, level, text = require(str, name)[:200], require(int, level), require(str, text)
+        self.records.append(logging.LogRecord(name, level, "", 0, text, (), None))
 
     def _take_warning(self, message: Any, file: str, line: int) -> None:
         if issubclass(type(message), Warning):
@@ -239,6 +269,16 @@ class _Stream(io.TextIOWrapper):
         """Stay open: closing sys.stdout in one function must not break print in another."""
 
 
+class _Log(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.records: News = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if len(self.records) < MAX_RECORDS:
+            self.records.append(("log", record.name, record.levelno, record.getMessage()))
+
+
 class StudentSide:
     """One for the worker's whole life."""
 
@@ -249,6 +289,8 @@ class StudentSide:
             for raw in self.outputs
         ]
         self.warnings: News = []
+        self.log = _Log()
+        logging.root.addHandler(self.log)
         self.originals: dict[tuple[Any, str], Any] = {}
         sys.stdout, sys.stderr = self.streams
         sys.stdin = io.StringIO()
@@ -263,11 +305,13 @@ class StudentSide:
         peer.sources.append(self.news)
         peer.handlers["patch"] = self._patch
         peer.handlers["errors"] = lambda items: seterr(**dict(items))
+        peer.handlers["level"] = lambda name, level: logging.getLogger(name).setLevel(level)
 
     def news(self) -> News:
         news, self.warnings = self.warnings, []
         if news:  # any change of the filters lets a line warn again, in the next call
             warnings.simplefilter("default", append=True)
+        news, self.log.records = news + self.log.records, []
         for stream, output in zip(self.streams, self.outputs, strict=True):
             stream.flush()
             if output.data:

@@ -14,7 +14,8 @@ from grader.boundary.proxy import SPECIAL_METHODS, Member, Mirror, Proxy
 
 HEAP_TYPE = 1 << 9  # the flag of a class that was not written in C
 # Their exceptions steer the run of a check, and their objects lead to the verdict.
-FRAMEWORKS = ("_pytest", "pytest", "unittest", "mock", "hypothesis", "doctest", "bdb", "grader")
+TEST_TOOLS = ("_pytest", "pytest", "pluggy", "unittest", "mock", "hypothesis", "doctest", "bdb")
+FRAMEWORKS = (*TEST_TOOLS, "grader")
 # Python and NumPy look for these on a proxy's class, so it must not inherit a namesake's.
 HOOKS = frozenset(
     """

@@ -7,18 +7,19 @@ iterate over it: it could be a vast range, or a list that the message names many
 """
 
 import array
+import dataclasses
 import datetime
 import decimal
 import fractions
-import importlib
+import importlib.util
 import operator
 import pathlib
 import random
+import sys
 import types
 import zoneinfo
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -33,13 +34,16 @@ OPTIONAL = {
     "scipy.sparse": "sparse",
     "torch": "tensors",
 }
+# Read now and run later, because a confined worker cannot read the grader's files.
+_SPECS: dict[str, Any] = {n: importlib.util.find_spec(f"{__package__}.{n}") for n in OPTIONAL.values()}
+_CODE = {name: spec.loader.get_code(spec.name) for name, spec in _SPECS.items()}
 
 
 class NotPlain(TypeError):
     """Raised by `split` for a value that cannot be copied, although others of its type can."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclasses.dataclass(frozen=True, slots=True)
 class Codec:
     tag: str
     split: Split  # into parts, which travel as any other values do
@@ -91,7 +95,16 @@ def codec_named(tag: str) -> Codec:
 def _load(dotted_name: str) -> None:
     for library, module in OPTIONAL.items():
         if f"{dotted_name}.".startswith(f"{library}."):
-            importlib.import_module(f"{__package__}.{module}")
+            optional_module(module)
+
+
+def optional_module(name: str) -> types.ModuleType:
+    spec = _SPECS[name]
+    if spec.name not in sys.modules:
+        module = importlib.util.module_from_spec(spec)
+        exec(_CODE[name], vars(module))
+        sys.modules[spec.name] = module
+    return sys.modules[spec.name]
 
 
 def same(a: Any, b: Any) -> bool:
@@ -180,6 +193,22 @@ def _time_parts(time: Any) -> tuple[Any, ...]:
     return time.hour, time.minute, time.second, time.microsecond, zone, time.fold
 
 
+# `dataclasses` knows a field's kind, and the lack of a default, by the identity of these.
+FIELD_KINDS = [vars(dataclasses)[name] for name in ("_FIELD", "_FIELD_CLASSVAR", "_FIELD_INITVAR")]
+FIELD_OPTIONS = ("default", "default_factory", "init", "repr", "compare", "kw_only")
+
+
+def _field_parts(field: Any) -> tuple[Any, ...]:
+    kind = FIELD_KINDS.index(field._field_type)
+    return field.name, field.type, kind, *operator.attrgetter(*FIELD_OPTIONS)(field)
+
+
+def _field_from(name: str, annotation: Any, kind: int, *options: Any) -> Any:
+    field = dataclasses.field(**dict(zip(FIELD_OPTIONS, options, strict=True)))
+    field.name, field.type, field._field_type = require(str, name), annotation, FIELD_KINDS[kind]
+    return field
+
+
 _container(list, tuple, _refill_list)
 _container(set, tuple, _refill_set)
 _container(dict, _items, _refill_dict)
@@ -220,6 +249,8 @@ IMMUTABLE: dict[type, tuple[Split, Callable[..., Any]]] = {
     slice: (operator.attrgetter("start", "stop", "step"), slice),
     types.EllipsisType: (lambda value: (), lambda: ...),
     types.NotImplementedType: (lambda value: (), lambda: NotImplemented),
+    type(dataclasses.MISSING): (lambda value: (), lambda: dataclasses.MISSING),
+    dataclasses.Field: (_field_parts, _field_from),
     types.MappingProxyType: (lambda value: (dict(value),), types.MappingProxyType),
     type({}.keys()): (tuple, lambda *keys: dict.fromkeys(keys).keys()),
     type({}.values()): (tuple, lambda *values: dict(enumerate(values)).values()),

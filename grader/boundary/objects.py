@@ -29,7 +29,7 @@ class Objects(Values):
         }
 
     def is_shared(self, kind: type) -> bool:
-        """Whether this class is the course's own, and the other side's namesake is the same."""
+        """Whether both sides have this class from one file of the course's."""
         raise NotImplementedError
 
     def shows_members(self, kind: type) -> bool:
@@ -145,11 +145,11 @@ class Objects(Values):
         except Exception:
             text = "(its message cannot be printed)"
         arguments = error.args
-        if isinstance(error, OSError) and error.filename:
+        if isinstance(error, OSError) and error.filename and len(arguments) == 2:
             arguments = (*arguments, error.filename)
         state = tuple(item for item in vars(error).items() if not item[0].startswith("_"))
-        parts = self.trees([arguments, state, text, error.__cause__])
-        return ["exception", number, self.class_tree(type(error)), *parts]
+        kind = self.class_tree(type(error))
+        return ["exception", number, kind, *self.trees([arguments, state, text, error.__cause__])]
 
     def _read_exception(self, number: int, kind: Any, *parts: Any) -> BaseException:
         kind = self.value(kind)

@@ -104,11 +104,11 @@ class Peer(Objects):
             kind, changes, news, body, released, dropped = message
             if changes:
                 self.apply(changes)
-            news, body = [self.values(item) for item in news], self.values(body)
+            for name, *arguments in map(self.values, news):
+                self.handlers[name](*arguments)
+            body = self.values(body)
             self.forget(released)
             self.unexport(dropped)
-            for name, *arguments in news:
-                self.handlers[name](*arguments)
             self.check(kind, body)
         except Broken:
             raise

@@ -4,6 +4,7 @@ A proxy is an instance of the mirror of its object's class. So it has just the s
 that the object has, and `type`, `isinstance`, `callable` and NumPy see what they would there.
 """
 
+import contextlib
 import types
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
@@ -30,7 +31,7 @@ NEVER_FORWARDED = frozenset(
 ANSWERED_HERE = frozenset({"__copy__", "__deepcopy__", "__reduce_ex__"})
 OF_THE_MIRROR = frozenset(
     """
-    __name__ __qualname__ __module__ __class__ __dict__ __mro__ __bases__ __base__ __flags__
+    __name__ __qualname__ __module__ __class__ __mro__ __bases__ __base__ __flags__
     __new__ __subclasses__ __basicsize__ __itemsize__ __dictoffset__ __weakrefoffset__ mro
     """.split()  # noqa: SIM905
 )
@@ -144,6 +145,12 @@ class Mirror(type):
 
     def __getattribute__(cls, name: str) -> Any:
         if name in OF_THE_MIRROR or not is_proxy(cls):
+            return type.__getattribute__(cls, name)
+        if name == "__copy__":  # which `copy` looks for on the class
+            return vars(Proxy)[name]
+        if name == "__dict__":  # from which a patch takes what it will put back
+            with contextlib.suppress(AttributeError):
+                return _attribute(cls, name)
             return type.__getattribute__(cls, name)
         return _attribute(cls, name)
 

@@ -16,28 +16,23 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from grader.boundary import classes, proxy, wire
-from grader.boundary.codecs import codec_for
+from grader.boundary import classes, offers, proxy, wire
+from grader.boundary.codecs import codec_for, require
+from grader.boundary.offers import CALL_ONLY
 from grader.boundary.peer import Channel, Peer
 from grader.boundary.proxy import COMPARISONS, OPERATORS, Proxy, is_proxy
 from grader.boundary.values import Twin
 
-HARMLESS_NAMES = frozenset(
-    """
-    __name__ __qualname__ __module__ __doc__ __array__ __sklearn_tags__ __sklearn_clone__
-    __sklearn_is_fitted__ _estimator_type
-    """.split()  # noqa: SIM905
-)
 # The methods of plain values with which checks compare. See `may_hand_over`.
 COMPARING_METHODS = frozenset(
     """
     equals equal allclose isclose compare eq ne lt le gt ge sub subtract dist isin issubset
     issuperset isdisjoint difference symmetric_difference intersection startswith endswith count
+    add mul multiply div divide truediv dot corr cov index find union merge where
     """.split()  # noqa: SIM905
 )
 INTERNALS = (types.FrameType, types.CodeType, types.TracebackType, types.CellType)
 TEXT_METHODS = ("__repr__", "__str__", "__format__")
-CALL_ONLY = (types.MethodType, functools.partial)
 # The parts of a library's object that a check may hold too: estimators, layers and artists.
 MARKS_OF_A_PART = ("get_params", "state_dict", "get_figure")
 set_class = vars(object)["__class__"].__set__
@@ -57,10 +52,11 @@ class TrustedPeer(Peer):
         """Whose the module is: a "library", "shared" with the worker, or else "private"."""
         raise NotImplementedError
 
-    def may_hand_over(self, name: str) -> bool:
+    def may_hand_over(self, name: str, is_needed: Callable[[], bool] = lambda: True) -> bool:
         """Whether the check is meant to give its data to this method of a student's object.
 
-        Where it is not, the check expects plain data, and the object is read as that.
+        It is if it did so with the reference, and `is_needed()` was true then. Where it is not,
+        the check expects plain data, and the object is read as that.
         """
         raise NotImplementedError
 
@@ -79,7 +75,7 @@ class TrustedPeer(Peer):
             )
 
     def is_shared(self, kind: type) -> bool:
-        return self.origin(kind.__module__) != "library"
+        return self.origin(kind.__module__) == "shared"
 
     def shows_members(self, kind: type) -> bool:
         return False
@@ -120,7 +116,9 @@ class TrustedPeer(Peer):
             type(value), "__next__"
         ):
             return True
-        return self.origin(type(value).__module__) == "private"
+        wrapped = getattr(value, "__dict__", {}).get("__wrapped__")  # as by functools.cache
+        is_a_wrapper = wrapped is not None and self._stays(wrapped)
+        return is_a_wrapper or self.origin(type(value).__module__) == "private"
 
     def _moved(self, twin_number: int, number: int, mirror: type) -> None:
         value = self.leaving.pop(twin_number)
@@ -147,11 +145,8 @@ class TrustedPeer(Peer):
         ):
             raise AttributeError("the check does not offer that")
         if action in ("getattr", "setattr", "delattr"):
-            name = arguments[1]
-            is_public = type(name) is str and not name.startswith("_")
-            may_read = action == "getattr" and type(name) is str and name in HARMLESS_NAMES
-            may_use = not isinstance(target, CALL_ONLY) and (action == "getattr" or not is_class)
-            if not (may_read or (is_public and may_use)):
+            name = require(str, arguments[1])
+            if not (offers.may_read if action == "getattr" else offers.may_change)(target, name):
                 raise AttributeError(f"the check's {type(target).__name__} does not offer {name}")
         asks_for_text = action == "special" and arguments[1] in TEXT_METHODS
         if asks_for_text and isinstance(target, CALL_ONLY):
@@ -160,7 +155,13 @@ class TrustedPeer(Peer):
 
     def _is_the_courses(self, kind: type) -> bool:
         is_framework = kind.__module__.partition(".")[0] in classes.FRAMEWORKS
-        return self.is_shared(kind) and not is_framework
+        return self.origin(kind.__module__) != "library" and not is_framework
+
+    def do_getattr(self, target: Any, name: str) -> Any:
+        return offers.read(target, name)
+
+    def do_subclass(self, kind: type, *_: Any) -> type:
+        raise TypeError(f"the check's class {kind.__name__} cannot be extended")
 
     def details(self, **details: Any) -> tuple[Any, ...]:
         """A default may be the answer, so only its presence is told."""
@@ -190,14 +191,26 @@ class TrustedPeer(Peer):
         other = arguments[0]
         if name in COMPARISONS and not is_proxy(other) and self._has_its_own_equality(other):
             return NotImplemented
-        if is_proxy(other) or self.may_hand_over(name):
-            answer = super().special(stand_in, name, arguments)
-            claims_equality = answer is (name == "__eq__") and name in ("__eq__", "__ne__")
-            if not (claims_equality and other is not stand_in and self._equals_all(stand_in, name)):
+        ask = functools.partial(super().special, stand_in, name, arguments)
+
+        def is_needed() -> bool:
+            """Not if the reference's object, such as a subclass of dict, compares as its data."""
+            if name not in COMPARISONS:
+                return True
+            as_data = self._as_data(stand_in, name, arguments)
+            return type(as_data) is not bool or as_data is not ask()
+
+        if is_proxy(other) or self.may_hand_over(name, is_needed):
+            answer = ask()
+            if other is stand_in or not self._equals_all(stand_in, name, answer):
                 return answer
+        return self._as_data(stand_in, name, arguments)
+
+    def _as_data(self, stand_in: Any, name: str, arguments: tuple[Any, ...]) -> Any:
+        """The operator's result on the plain data that the object amounts to."""
         plain = self.plain(stand_in)
         if name == "__contains__":
-            return other in (list(stand_in) if plain is NotImplemented else plain)
+            return arguments[0] in (list(stand_in) if plain is NotImplemented else plain)
         if plain is NotImplemented:
             return plain
         answer = getattr(plain, name, lambda *_: NotImplemented)(*arguments)
@@ -214,10 +227,17 @@ class TrustedPeer(Peer):
         kind = type(value)
         return kind.__module__ != "builtins" and not codec_for(kind)
 
-    def _equals_all(self, stand_in: Any, name: str) -> bool:
+    def _equals_all(self, stand_in: Any, name: str, answer: Any) -> bool:
+        """Whether the object has claimed equality, and claims it of something absurd as well."""
+
+        def claims_equality(answer: Any) -> bool:
+            return answer is not NotImplemented and bool(answer) is (name == "__eq__")
+
+        if name not in ("__eq__", "__ne__"):
+            return False
         try:
-            return super().special(stand_in, name, (...,)) is (name == "__eq__")
-        except (AttributeError, TypeError, ValueError):
+            return claims_equality(answer) and claims_equality(super().special(stand_in, name, (...,)))
+        except (AttributeError, TypeError, ValueError, RuntimeError):
             return False
 
 

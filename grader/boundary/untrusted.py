@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from grader.boundary import wire
+from grader.boundary.classes import Description
 from grader.boundary.peer import WRAPPERS, Channel, News, Peer
 
 # Bound early, so that student code which patches a library does not break the conversation.
@@ -39,6 +40,10 @@ class WorkerPeer(Peer):
 
     def is_shared(self, kind: type) -> bool:
         return True
+
+    def class_for(self, description: Description, local: type | None) -> type:
+        """A callback's `pytest.fail` must get past `except Exception`, as it does in one process."""
+        return local if local is BaseException else super().class_for(description, local)
 
     def shows_members(self, kind: type) -> bool:
         return kind.__module__ != "builtins"

@@ -7,7 +7,7 @@ import signal
 import sys
 import sysconfig
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -90,7 +90,7 @@ class Conversation(TrustedPeer):
                     return super().request(action, *arguments)
                 return self._outermost(action, arguments)
             finally:
-                if self.shared.printed or self.shared.warnings:
+                if self.shared.printed or self.shared.warnings or self.shared.records:
                     self.shared.deliver()
 
     def _outermost(self, action: str, arguments: tuple[Any, ...]) -> Any:
@@ -137,8 +137,8 @@ class Conversation(TrustedPeer):
     def origin(self, module: str) -> str:
         return self.session.origin(module)
 
-    def may_hand_over(self, name: str) -> bool:
-        if self.session.is_reference:
+    def may_hand_over(self, name: str, is_needed: Callable[[], bool] = lambda: True) -> bool:
+        if self.session.is_reference and is_needed():
             self.session.handed_to.add(name)
         return name in self.session.handed_to
 

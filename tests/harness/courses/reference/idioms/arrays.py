@@ -167,10 +167,6 @@ def pool(X, reduce):
     return reduce(X, axis=1)  # wrong: return reduce(X, axis=0)
 
 
-def activation(name):
-    return {"tanh": np.tanh}[name]  # wrong: return np.tan
-
-
 def batches(n, size):
     return [slice(i, i + size) for i in range(0, n, size)]  # wrong: return [slice(0, n)]
 

@@ -188,3 +188,64 @@ def sample(n, generator):
 
 def total(loader):
     return sum(x.sum() for (x,) in loader)  # wrong: return next(iter(loader))[0].sum()
+
+
+class Residual(nn.Module):
+    def __init__(self, inner):
+        super().__init__()
+        self.inner = inner
+
+    def forward(self, x):
+        return x + self.inner(x)  # wrong: return x + self.inner(x).detach()
+
+
+def rectify(x):
+    return x.relu_()  # wrong: return x.detach().relu_()
+
+
+def mixed(hidden, x):
+    return (hidden * x).sum()  # wrong: return (hidden * x.detach()).sum()
+
+
+def from_array(array):
+    return torch.from_numpy(array)  # wrong: return torch.tensor(array)
+
+
+def snapshot(model):
+    return {name: value.clone() for name, value in model.state_dict().items()}
+    # wrong: return model.state_dict()
+
+
+def blend(target, source):
+    for ours, theirs in zip(target.parameters(), source.parameters(), strict=True):
+        ours.data.copy_(0.5 * (ours + theirs))  # wrong: theirs.data.copy_(0.5 * (ours + theirs))
+
+
+def count_parameters(model):
+    return sum(p.numel() for p in model.parameters())  # wrong: return len(list(model.parameters()))
+
+
+def gaussian(mean):
+    return torch.distributions.Normal(mean, 1)  # wrong: return torch.distributions.Normal(-mean, 1)
+
+
+def schedule(optimiser):
+    return torch.optim.lr_scheduler.StepLR(optimiser, 1, 0.5)
+    # wrong: return torch.optim.lr_scheduler.StepLR(optimiser, 2, 0.5)
+
+
+def adjacency():
+    return torch.eye(2).to_sparse()  # wrong: return torch.ones(2, 2).to_sparse()
+
+
+def packed(x):
+    return nn.utils.rnn.pack_sequence([x, x[:1]])  # wrong: return nn.utils.rnn.pack_sequence([x])
+
+
+class Recurrent(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell = nn.LSTM(3, 2)  # wrong: self.cell = nn.LSTM(3, 2).requires_grad_(False)
+
+    def forward(self, x, state=None):
+        return self.cell(x, state)

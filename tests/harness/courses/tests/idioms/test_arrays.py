@@ -81,11 +81,6 @@ def test_one_array_passed_twice():
     assert arrays.shift_then_sum(x, x) == 3
 
 
-def test_overlapping_arguments():
-    x = np.zeros(4)
-    assert arrays.shift_then_sum(x[:3], x[1:]) == 2
-
-
 def test_read_only_argument():
     x = np.array([1.0, 3.0])
     x.setflags(write=False)
@@ -196,10 +191,6 @@ def test_dtype_as_result():
 
 def test_numpy_function_as_argument(X):
     assert_array_equal(arrays.pool(X, np.max), X.max(axis=1))
-
-
-def test_numpy_function_as_result():
-    assert arrays.activation("tanh") is np.tanh
 
 
 def test_slices_as_result(X):

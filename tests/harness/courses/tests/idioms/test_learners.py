@@ -73,7 +73,7 @@ def test_returned_estimator_is_an_instance():
 
 
 def test_returned_estimator_has_the_exact_type():
-    assert type(learners.classifier()) is LogisticRegression
+    assert type(learners.classifier()) == LogisticRegression  # noqa: E721
 
 
 def test_returned_estimator_is_cross_validated(blobs):

@@ -270,3 +270,115 @@ def test_students_dataset_in_a_loader(student):
 
 def test_checks_loader(student, x):
     assert student.total(DataLoader(TensorDataset(x))) == 3
+
+
+class Tiny(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(3, 3)
+
+    def forward(self, x):
+        return self.layer(x)
+
+
+def test_checks_own_module_is_counted(student):
+    assert student.count_parameters(Tiny()) == 12
+
+
+def test_checks_own_module_is_trained(student, x):
+    model = Tiny()
+    optimiser = torch.optim.SGD(model.parameters(), lr=0)
+    gradients = []
+    for _ in range(2):
+        student.train_step(model, optimiser, x, x)
+        gradients.append(model.layer.weight.grad.clone())
+    assert_close(*gradients)
+
+
+def test_checks_own_module_is_wrapped(student, x):
+    inner = Tiny()
+    model = student.Residual(inner).double().eval()
+    model.load_state_dict(model.state_dict())
+    model(x.double().requires_grad_()).sum().backward()
+    assert len(list(model.parameters())) == 2 and not inner.training
+    assert inner.layer.bias.grad.tolist() == [2, 2, 2]
+
+
+def test_graph_is_changed_in_place(student, x):
+    hidden = 2 * x.requires_grad_()
+    assert student.rectify(hidden) is hidden
+    hidden.sum().backward()
+    assert_close(x.grad, 2.0 * (x > 0))
+
+
+def test_two_paths_to_one_leaf(student, x):
+    student.mixed(3 * x.requires_grad_(), x).backward()
+    assert_close(x.grad, 6 * x.detach())
+
+
+def test_gradient_of_an_argument_that_is_no_leaf(student, x):
+    hidden = 3 * x.requires_grad_()
+    assert_close(torch.autograd.grad(student.squared_error(hidden, 0), hidden)[0], 2 * hidden)
+
+
+def test_jacobian(student):
+    jacobian = torch.autograd.functional.jacobian(lambda x: student.both(x)[1], torch.ones(2))
+    assert_close(jacobian, -torch.ones(2).sin().diag())
+
+
+def test_penalty_on_fetched_weights(student, x):
+    layer = student.Scale()
+    ((layer.weight**2).sum() + layer(x).sum()).backward()
+    assert_close(layer.weight.grad, 2 + x.sum(0))
+
+
+def test_tensor_shares_the_arrays_memory(student):
+    array = torch.zeros(2).numpy().copy()
+    tensor = student.from_array(array)
+    student.clip(tensor.add_(5))
+    assert array.tolist() == [1, 1]
+
+
+def test_snapshot_does_not_follow_the_model(student):
+    model = nn.Linear(3, 1)
+    before = student.snapshot(model)
+    nn.init.zeros_(model.weight)
+    student.count_parameters(model)
+    assert before["weight"].any()
+
+
+def test_target_network_is_blended(student):
+    target, source = nn.Linear(1, 1), nn.Linear(1, 1)
+    expected = (target.weight + source.weight).detach() / 2
+    student.blend(target, source)
+    assert_close(target.weight.data, expected)
+
+
+def test_distribution(student):
+    mean = torch.ones(1, requires_grad=True)
+    student.gaussian(mean).log_prob(torch.tensor([3.0])).backward()
+    assert mean.grad == 2
+
+
+def test_scheduler(student):
+    optimiser = torch.optim.SGD([nn.Parameter(torch.ones(1))], lr=1)
+    scheduler = student.schedule(optimiser)
+    optimiser.step()
+    scheduler.step()
+    assert optimiser.param_groups[0]["lr"] == 0.5
+
+
+def test_sparse_tensor(student):
+    assert_close(student.adjacency().to_dense(), torch.eye(2))
+
+
+def test_packed_sequence(student, x):
+    assert student.packed(x).batch_sizes.tolist() == [2, 1]
+
+
+def test_state_is_fed_back(student, x):
+    model, state = student.Recurrent(), None
+    for _ in range(4):
+        output, state = model(x, state)
+    output.sum().backward()
+    assert all(p.grad.any() for p in model.parameters())
