@@ -7,6 +7,7 @@ the worker. Printed text, warnings and log records come from it.
 import builtins
 import ctypes
 import functools
+import importlib
 import io
 import logging
 import random
@@ -23,7 +24,7 @@ from numpy import geterr, seterr
 from numpy.random import bit_generator
 
 from grader.boundary import arrays
-from grader.boundary.codecs import optional_module, require, set_random_state
+from grader.boundary.codecs import require, set_random_state
 from grader.boundary.peer import News, Peer
 from grader.boundary.proxy import is_proxy
 
@@ -92,7 +93,7 @@ class _Torch:
 
     def install(self) -> None:
         if "torch" in sys.modules:
-            self.tensors = optional_module("tensors")
+            self.tensors = importlib.import_module(f"{__package__}.tensors")
             self.set(self.state)
         elif self not in sys.meta_path:
             sys.meta_path.insert(0, self)

@@ -11,11 +11,10 @@ import dataclasses
 import datetime
 import decimal
 import fractions
-import importlib.util
+import importlib
 import operator
 import pathlib
 import random
-import sys
 import types
 import zoneinfo
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -34,9 +33,6 @@ OPTIONAL = {
     "scipy.sparse": "sparse",
     "torch": "tensors",
 }
-# Read now and run later, because a confined worker cannot read the grader's files.
-_SPECS: dict[str, Any] = {n: importlib.util.find_spec(f"{__package__}.{n}") for n in OPTIONAL.values()}
-_CODE = {name: spec.loader.get_code(spec.name) for name, spec in _SPECS.items()}
 
 
 class NotPlain(TypeError):
@@ -95,16 +91,7 @@ def codec_named(tag: str) -> Codec:
 def _load(dotted_name: str) -> None:
     for library, module in OPTIONAL.items():
         if f"{dotted_name}.".startswith(f"{library}."):
-            optional_module(module)
-
-
-def optional_module(name: str) -> types.ModuleType:
-    spec = _SPECS[name]
-    if spec.name not in sys.modules:
-        module = importlib.util.module_from_spec(spec)
-        exec(_CODE[name], vars(module))
-        sys.modules[spec.name] = module
-    return sys.modules[spec.name]
+            importlib.import_module(f"{__package__}.{module}")
 
 
 def same(a: Any, b: Any) -> bool:

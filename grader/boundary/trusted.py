@@ -280,8 +280,18 @@ class _Pickler(pickle.Pickler):
 
     def _moves(self, value: Any) -> bool:
         kind = type(value)
-        fits = kind.__basicsize__ == Proxy.__basicsize__ and kind.__flags__ & classes.HEAP_TYPE
-        if not fits or issubclass(kind, enum.Enum) or not hasattr(value, "__dict__"):
+        if issubclass(kind, type | enum.Enum) or not kind.__flags__ & classes.HEAP_TYPE:
             return False
         is_part = any(hasattr(kind, mark) for mark in MARKS_OF_A_PART)
-        return value is self.value or is_part or self.peer.is_shared(kind)
+        return (value is self.value or is_part or self.peer.is_shared(kind)) and _can_move(value)
+
+
+def _can_move(value: Any) -> bool:
+    """Whether its layout in memory lets it become a proxy. Any other object is only copied."""
+    kind = type(value)
+    try:
+        set_class(value, Proxy)
+    except TypeError:
+        return False
+    set_class(value, kind)
+    return True
