@@ -1,7 +1,7 @@
 """What a check and the student's code share without passing it, since it is global.
 
-The random generators go both ways. Patches, how NumPy treats errors, and the levels of loggers go to
-the worker. Printed text, warnings and log records come from it.
+The random generators go both ways. Patches, NumPy's treatment of errors, the levels of loggers and
+the recursion limit go to the worker. Printed text, warnings and log records come from it.
 """
 
 import builtins
@@ -199,6 +199,7 @@ class CheckSide:
         Generators(peer, knows_ours=False)
         self.patches: dict[tuple[Any, str], Any] = {}
         self.context: Context | None = None
+        self.depth = 0
         self.levels: dict[str, int] = {}
         self.records: list[logging.LogRecord] = []
         self.printed: list[tuple[bool, str]] = []
@@ -220,6 +221,9 @@ class CheckSide:
         if (context := copy_context()) != self.context:  # where NumPy keeps these settings
             self.context = context
             news.append(("errors", tuple(geterr().items())))
+        if (depth := sys.getrecursionlimit()) > self.depth:
+            self.depth = depth
+            news.append(("depth", depth))
         if _LEVELS_ARE_KNOWN not in _root_cache():
             _root_cache()[_LEVELS_ARE_KNOWN] = True
             self.levels, before = _levels(), self.levels
@@ -306,6 +310,7 @@ class StudentSide:
         peer.sources.append(self.news)
         peer.handlers["patch"] = self._patch
         peer.handlers["errors"] = lambda items: seterr(**dict(items))
+        peer.handlers["depth"] = lambda n: sys.setrecursionlimit(max(n, sys.getrecursionlimit()))
         peer.handlers["level"] = lambda name, level: logging.getLogger(name).setLevel(level)
 
     def news(self) -> News:

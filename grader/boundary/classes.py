@@ -146,5 +146,6 @@ def _mirror_for_proxies(
 def _fits_a_proxy(kind: type) -> bool:
     """A class with a codec is left out, since its real instances never become proxies."""
     in_python = all(base.__flags__ & HEAP_TYPE for base in kind.__mro__[:-1])
-    is_small = kind.__basicsize__ <= Proxy.__basicsize__
-    return in_python and is_small and HOOKS.isdisjoint(vars(kind)) and not codec_for(kind)
+    has_slots = any(vars(base).get("__slots__") for base in kind.__mro__)
+    is_plain = in_python and not has_slots and kind.__basicsize__ <= Proxy.__basicsize__
+    return is_plain and HOOKS.isdisjoint(vars(kind)) and not codec_for(kind)

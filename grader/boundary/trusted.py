@@ -17,7 +17,7 @@ from collections.abc import Callable
 from typing import Any
 
 from grader.boundary import classes, offers, proxy, wire
-from grader.boundary.codecs import codec_for, require
+from grader.boundary.codecs import Codec, codec_for, require
 from grader.boundary.offers import CALL_ONLY
 from grader.boundary.peer import Channel, Peer
 from grader.boundary.proxy import COMPARISONS, OPERATORS, Proxy, is_proxy
@@ -45,6 +45,7 @@ class TrustedPeer(Peer):
         super().__init__(channel, step=1)
         self.originals: dict[int, Callable[[], object]] = {}  # undo what the worker has changed
         self.remembered: dict[tuple[int, str], Any] = {}
+        self.annexed: dict[tuple[int, str], Any] = {}  # attributes that only the worker sees
         self.leaving: dict[int, Any] = {}
         self.handlers |= {"moved": self._moved, "rebound": self.remembered.clear}
 
@@ -85,6 +86,12 @@ class TrustedPeer(Peer):
         return issubclass(kind, Exception | SystemExit) and not classes.is_a_frameworks(kind)
 
     # What leaves
+
+    def inherited_codec(self, kind: type) -> Codec | None:
+        codec = codec_for(kind)
+        if codec and self.origin(kind.__module__) != "library":
+            raise TypeError(f"a copy would lose what {kind.__name__} overrides")
+        return codec
 
     def other(self, value: Any) -> Any:
         kind = type(value)
@@ -144,10 +151,6 @@ class TrustedPeer(Peer):
             is_class and not self._is_the_courses(target)
         ):
             raise AttributeError("the check does not offer that")
-        if action in ("getattr", "setattr", "delattr"):
-            name = require(str, arguments[1])
-            if not (offers.may_read if action == "getattr" else offers.may_change)(target, name):
-                raise AttributeError(f"the check's {type(target).__name__} does not offer {name}")
         asks_for_text = action == "special" and arguments[1] in TEXT_METHODS
         if asks_for_text and isinstance(target, CALL_ONLY):
             return "<function of the check>"  # its own text would show the arguments that it holds
@@ -158,7 +161,23 @@ class TrustedPeer(Peer):
         return self.origin(kind.__module__) != "library" and not is_framework
 
     def do_getattr(self, target: Any, name: str) -> Any:
+        if (id(target), require(str, name)) in self.annexed:
+            return self.annexed[id(target), name][1]
+        if not offers.may_read(target, name):
+            raise AttributeError(f"the check's {type(target).__name__} does not offer {name}")
         return offers.read(target, name)
+
+    def do_setattr(self, target: Any, name: str, value: Any) -> None:
+        if offers.may_change(target, require(str, name)):
+            setattr(target, name, value)
+        else:
+            self.annexed[id(target), name] = target, value  # which keeps its id from being reused
+
+    def do_delattr(self, target: Any, name: str) -> None:
+        if offers.may_change(target, require(str, name)):
+            delattr(target, name)
+        elif not self.annexed.pop((id(target), name), None):
+            raise AttributeError(name)
 
     def do_subclass(self, kind: type, *_: Any) -> type:
         raise TypeError(f"the check's class {kind.__name__} cannot be extended")

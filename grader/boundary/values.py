@@ -72,7 +72,7 @@ class Values:
             return self._floats(value)
         if (tree := self.known(value)) is not None:
             return tree
-        codec = BY_TYPE.get(kind) or codec_for(kind)
+        codec = BY_TYPE.get(kind) or self.inherited_codec(kind)
         if codec is None:
             return self.other(value)
         try:
@@ -94,6 +94,9 @@ class Values:
         """The tree of a value that the other side has already, or None."""
         twin = self.twin_of.get(id(value))
         return twin and ["twin", twin.number]
+
+    def inherited_codec(self, kind: type) -> Codec | None:
+        return codec_for(kind)
 
     def other(self, value: Any) -> Any:
         """The tree of a value that has no codec."""

@@ -330,3 +330,9 @@ def open_missing():
 
 def first(values):
     return next(iter(values))  # wrong: return next(iter(values), None)
+
+
+def mark(node):
+    was_marked = getattr(node, "_is_marked", False)
+    node._is_marked = True  # wrong: pass
+    return was_marked

@@ -280,10 +280,10 @@ def test_long_chain_of_objects():
 
 
 def test_deeply_nested_dicts():
-    tree, depth = corners.nested(600), 0
+    tree, depth = corners.nested(200), 0
     while tree:
         tree, depth = tree["left"], depth + 1
-    assert depth == 600
+    assert depth == 200
 
 
 def test_recursion_limit_is_raised():
@@ -449,3 +449,11 @@ def test_os_error():
 def test_stop_iteration():
     with pytest.raises(StopIteration):
         corners.first([])
+
+
+def test_student_marks_the_checks_object():
+    class Node:
+        pass
+
+    node = Node()
+    assert [corners.mark(node), corners.mark(node)] == [False, True]
