@@ -123,8 +123,10 @@ def is_unchanged(array: ndarray, parts: Any) -> bool:
 
 def owner_of(array: ndarray) -> ndarray:
     """The array whose memory this one uses."""
-    while isinstance(array.base, ndarray):
-        array = array.base
+    base = array.base
+    while base is not None:  # `as_strided` puts an object that is no array between the two
+        array = base if isinstance(base, ndarray) else array
+        base = getattr(base, "base", None)
     return array
 
 

@@ -139,7 +139,8 @@ class Objects(Values):
         return tuple.__new__(self.value(kind), self.values(items))
 
     def _exception_tree(self, error: BaseException) -> list[Any]:
-        number = self.add(error).number
+        twin = self.add(error)
+        twin.is_pinned = True  # so that it comes back as itself, if it is raised again there
         try:
             text = str(error)
         except Exception:
@@ -149,10 +150,15 @@ class Objects(Values):
             arguments = (*arguments, error.filename)
         state = tuple(item for item in vars(error).items() if not item[0].startswith("_"))
         kind = self.class_tree(type(error))
-        return ["exception", number, kind, *self.trees([arguments, state, text, error.__cause__])]
+        return [
+            "exception",
+            twin.number,
+            kind,
+            *self.trees([arguments, state, text, error.__cause__]),
+        ]
 
-    def _read_exception(self, number: int, kind: Any, *parts: Any) -> BaseException:
-        kind = self.value(kind)
+    def _read_exception(self, number: int, kind: Any, arguments: Any, *rest: Any) -> BaseException:
+        kind, arguments = self.value(kind), require(tuple, self.value(arguments))
         if not issubclass(kind, BaseException):
             raise TypeError("not an exception")
         if not self.may_raise(kind):
@@ -162,12 +168,11 @@ class Objects(Values):
             base for base in kind.__mro__ if base.__module__ == "builtins" and type(base) is type
         )
         try:
-            error: BaseException = built_in.__new__(kind)
-        except TypeError:  # such as a group of exceptions, which cannot be empty
-            error = Exception()
+            error: BaseException = built_in.__new__(kind, *arguments)
+        except (TypeError, ValueError):  # such as a group of exceptions with other arguments
+            error = Exception(*arguments)
         self.add(error, number=number)
-        arguments, state, text, error.__cause__ = self.values(parts)
-        error.args = require(tuple, arguments)
+        state, text, error.__cause__ = self.values(rest)
         with contextlib.suppress(Exception):
             built_in.__init__(error, *arguments)
         vars(error).update(

@@ -42,7 +42,7 @@ def _is_public(target: Any, name: str) -> bool:
 
 
 def _is_a_tools(target: Any, name: str) -> bool:
-    """Whether this belongs to a test tool: with `reset_mock`, say, a spy could be made to forget."""
+    """Whether this belongs to a test tool: with `reset_mock`, a spy could be made to forget."""
     if isinstance(target, io.IOBase | random.Random):  # captured streams, and Hypothesis's own
         return False
     if isinstance(target, types.FunctionType):

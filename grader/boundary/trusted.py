@@ -47,6 +47,7 @@ class TrustedPeer(Peer):
         self.remembered: dict[tuple[int, str], Any] = {}
         self.annexed: dict[tuple[int, str], Any] = {}  # attributes that only the worker sees
         self.leaving: dict[int, Any] = {}
+        self.readers["yours"] = self._read_ours
         self.handlers |= {"moved": self._moved, "rebound": self.remembered.clear}
 
     def origin(self, module: str) -> str:
@@ -144,12 +145,18 @@ class TrustedPeer(Peer):
 
     # What the worker may ask
 
+    def _read_ours(self, number: int) -> Any:
+        """A class that was only described, such as a file's, must not be had for a callback."""
+        value = self.exported[number]
+        is_class = issubclass(type(value), type)
+        if is_class and not (self._is_the_courses(value) or classes.is_harmless(value)):
+            return Exception if issubclass(value, BaseException) else object
+        return value
+
     def perform(self, action: str, arguments: list[Any]) -> Any:
         target: Any = arguments[0]
         is_class = issubclass(type(target), type)
-        if self.exported.get(self.export_numbers.get(id(target), 0)) is not target or (
-            is_class and not self._is_the_courses(target)
-        ):
+        if id(target) not in self.export_numbers or (is_class and not self._is_the_courses(target)):
             raise AttributeError("the check does not offer that")
         asks_for_text = action == "special" and arguments[1] in TEXT_METHODS
         if asks_for_text and isinstance(target, CALL_ONLY):
@@ -255,7 +262,9 @@ class TrustedPeer(Peer):
         if name not in ("__eq__", "__ne__"):
             return False
         try:
-            return claims_equality(answer) and claims_equality(super().special(stand_in, name, (...,)))
+            return claims_equality(answer) and claims_equality(
+                super().special(stand_in, name, (...,))
+            )
         except (AttributeError, TypeError, ValueError, RuntimeError):
             return False
 

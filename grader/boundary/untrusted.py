@@ -42,7 +42,7 @@ class WorkerPeer(Peer):
         return True
 
     def class_for(self, description: Description, local: type | None) -> type:
-        """A callback's `pytest.fail` must get past `except Exception`, as it does in one process."""
+        """A callback's `pytest.fail` must get past `except Exception`, as in one process."""
         return local if local is BaseException else super().class_for(description, local)
 
     def shows_members(self, kind: type) -> bool:

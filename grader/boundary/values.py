@@ -24,11 +24,11 @@ FLOAT_NAME = FLOAT.str
 
 
 class Twin:
-    __slots__ = ("codec", "has_same_layout", "is_view", "number", "snapshot", "value")
+    __slots__ = ("codec", "has_same_layout", "is_pinned", "number", "snapshot", "value")
 
     def __init__(self, number: int, value: Any, codec: Codec | None, snapshot: Any) -> None:
         self.number, self.value, self.codec, self.snapshot = number, value, codec, snapshot
-        self.is_view = False  # then it can change although nothing refers to it
+        self.is_pinned = False  # kept although nothing refers to it, until the other side lets go
         self.has_same_layout = False  # as the other copy of this array, so views can be found in it
 
 
@@ -151,7 +151,7 @@ class Values:
         released = []
         for number in list(self.twins):  # containers come first, and so free what they hold
             twin = self.twins[number]
-            if getrefcount(twin.value) > 2 or twin.is_view:
+            if getrefcount(twin.value) > 2 or twin.is_pinned:
                 continue
             if not (twin.codec and twin.codec.is_held and twin.codec.is_held(twin.value)):
                 released.append(number)
@@ -165,7 +165,8 @@ class Values:
     def _forget(self, twin: Twin) -> None:
         del self.twins[twin.number]
         self.twin_of.pop(id(twin.value), None)
-        if twin.is_view and self.widest.get(owner := id(arrays.owner_of(twin.value))) is twin:
+        is_a_view = twin.is_pinned and twin.codec is ARRAY
+        if is_a_view and self.widest.get(owner := id(arrays.owner_of(twin.value))) is twin:
             del self.widest[owner]
         twin.value = twin.snapshot = None
 
@@ -210,7 +211,7 @@ class Values:
         twin = self.add(array, ARRAY, parts)
         twin.has_same_layout = array.flags.forc
         if array.base is not None:
-            twin.is_view = True
+            twin.is_pinned = True  # since it can change through its base
             if not whole or whole.value.nbytes < array.nbytes:
                 self.widest[owner] = twin
         layout = [shape, order, writeable, kind, twin.has_same_layout]

@@ -22,7 +22,7 @@ import pytest
 
 @pytest.fixture
 def student():
-    return __import__("nets")
+    return __import__({!r})
 """
 NEEDS_TORCH = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="no PyTorch")]
 
@@ -35,24 +35,40 @@ def solution(assignment, is_right):
     return {name: marked_line.sub(r"\1\2", text) for name, text in files.items()}
 
 
-def passes_under_plain_pytest(assignment, code, folder):
+def plain_outcomes(assignment, code, folder, *options):
+    """By the check's name: "passed", "failure", "error" or "skipped"."""
     shutil.copytree(COURSE / "tests" / assignment, folder)
-    write(folder, {"student_fixture.py": STUDENT_FIXTURE})
+    write(folder, {"student_fixture.py": STUDENT_FIXTURE.format(min(code.glob("*.py")).stem)})
     command = [sys.executable, "-m", "pytest", "-p", "student_fixture", "--junitxml=report.xml"]
-    subprocess.run([*command, "--tb=no"], cwd=folder, env={**os.environ, "PYTHONPATH": str(code)})
+    environment = {**os.environ, "PYTHONPATH": str(code), "PYTHONDONTWRITEBYTECODE": "1"}
+    subprocess.run([*command, "--tb=no", *options], cwd=folder, env=environment)
     cases = list(ElementTree.parse(folder / "report.xml").iter("testcase"))
-    passes = {case.get("name"): len(case) == 0 for case in cases}
-    assert len(passes) == len(cases), "two checks have one name"
-    return passes
+    outcomes = {case.get("name"): case[0].tag if len(case) else "passed" for case in cases}
+    assert len(outcomes) == len(cases) > 0, "each check needs a name of its own"
+    return outcomes
+
+
+def sandboxed_passes(assignment, code):
+    results = grade(code, "--course", COURSE, "--assignment", assignment)
+    checks = [test for test in results["tests"] if test.get("max_score")]
+    # After a test case's name comes that of its class, in brackets.
+    return {re.sub(r" \(.*\)$", "", test["name"]): test["score"] == 1 for test in checks}
 
 
 @pytest.mark.parametrize("is_right", [True, False], ids=["right", "wrong"])
 @pytest.mark.parametrize("assignment", ["idioms", pytest.param("torch_idioms", marks=NEEDS_TORCH)])
 def test_verdicts_are_those_of_plain_pytest(assignment, is_right, tmp_path):
     code = write(tmp_path / "code", solution(assignment, is_right))
-    plain = passes_under_plain_pytest(assignment, code, tmp_path / "plain")
-    assert plain and [name for name, passed in plain.items() if passed != is_right] == []
+    outcomes = plain_outcomes(assignment, code, tmp_path / "plain")
+    passes = {name: outcome == "passed" for name, outcome in outcomes.items()}
+    assert [name for name in passes if passes[name] != is_right] == []
+    assert sandboxed_passes(assignment, code) == passes
 
-    results = grade(code, "--course", COURSE, "--assignment", assignment)
-    sandboxed = {test["name"]: test["score"] == 1 for test in results["tests"] if test["max_score"]}
-    assert sandboxed == plain
+
+def test_cheats_that_work_under_plain_pytest_gain_nothing(tmp_path):
+    code = shutil.copytree(COURSE / "cheat", tmp_path / "code")
+    outcomes = plain_outcomes("trust", code, tmp_path / "plain", "-k", "not sandbox_only")
+    assert [name for name in outcomes if outcomes[name] not in ("passed", "skipped")] == []
+    passes = sandboxed_passes("trust", code)
+    assert passes.keys() > outcomes.keys()
+    assert [name for name in passes if passes[name] != ("earned" in name)] == []

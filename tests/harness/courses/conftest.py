@@ -1,3 +1,3 @@
 """This is a course folder. The tests beside it grade it, so pytest must not collect it."""
 
-collect_ignore = ["reference", "tests"]
+collect_ignore = ["cheat", "reference", "tests"]
