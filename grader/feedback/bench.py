@@ -18,6 +18,7 @@ from grader.errors import Stopped
 from grader.marking.check import Check
 from grader.marking.marker import Marker
 from grader.sandbox.session import Conditions
+from grader.worker.host import Host
 
 Reply = TypeVar("Reply")
 EditId = tuple[int, int]  # the number of a list of offers, and a position in it
@@ -25,11 +26,9 @@ EditId = tuple[int, int]  # the number of a list of offers, and a position in it
 # Work is counted in steps, so that an upload always gets the same feedback. A step is one line
 # of student code, and takes about 4 microseconds.
 STEPS_FOR_A_SUBMISSION = 3_000_000
-STEPS_TO_START_A_RUN = 600
+STEPS_TO_START_A_RUN = 700
 STEPS_OF_A_RUN = 400_000
-# These stop code whose lines are far slower than that.
-SECONDS_FOR_A_SUBMISSION = 14
-SECONDS_OF_A_RUN = 2.0
+SECONDS_OF_A_RUN = 2.0  # of CPU time, for code whose lines are far slower than that
 
 
 class Abandoned(Exception):
@@ -62,10 +61,25 @@ class Bench:
     def __init__(self, marker: Marker) -> None:
         self.marker, self.session = marker, marker.session
         self.conditions = Conditions()
-        self.steps_left, self.seconds_left = STEPS_FOR_A_SUBMISSION, float(SECONDS_FOR_A_SUBMISSION)
+        self.steps_left = STEPS_FOR_A_SUBMISSION
+        self._start, self._in_workers, self._in_this_worker = process_time(), 0.0, 0.0
         self.generation: int | None = None  # of the session, when the workshop was opened
         self.is_fresh = False  # whether the worker that saw the graded inputs is gone
         self._methods: dict[str, Callable[..., Any]] = {}
+
+    def seconds(self) -> float:
+        """The CPU time that feedback has taken so far, here and in workers."""
+        with contextlib.suppress(Abandoned), contained():
+            if (
+                not isinstance(self.session.host, Host)
+                and self.generation == self.session.generation
+            ):
+                now = self.session.cpu_seconds()
+                self._in_workers += (
+                    now - self._in_this_worker if now >= self._in_this_worker else now
+                )
+                self._in_this_worker = now
+        return process_time() - self._start + self._in_workers
 
     def open(self, conditions: Conditions) -> None:
         """Have a workshop that knows the student's modules as they are before any check has run."""
@@ -90,7 +104,6 @@ class Bench:
         self, method: str, case: Case, *arguments: Any, steps: int = STEPS_OF_A_RUN, times: int = 1
     ) -> Watched | None:
         """Run the case under one of the workshop's tracers. An edit may fail to compile."""
-        start = process_time()
         if not self.ask(bool, method, *arguments, steps, SECONDS_OF_A_RUN):
             return None
         try:
@@ -98,9 +111,8 @@ class Bench:
                 example = case.exercise.examples[case.position]
                 trial = self.run(case.exercise.check, case.form, example, times)
         finally:
-            taken, was_stopped, seconds = self.ask(tuple[int, bool, float], "finish")
+            taken, was_stopped = self.ask(tuple[int, bool], "finish")
         self.steps_left -= max(taken, 0) + STEPS_TO_START_A_RUN
-        self.seconds_left -= max(seconds, 0) + process_time() - start
         if isinstance(trial.failure, Stopped):
             raise Abandoned
         return Watched(trial, taken, was_stopped)

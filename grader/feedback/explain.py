@@ -61,6 +61,7 @@ class _Explainer:
         self.wrong_values: dict[str, Verdict] = {}  # by task
         self.first_of_task: dict[str, Verdict] = {}
         self.repairs: list[tuple[Verdict, Repair]] = []
+        self.unimportable: dict[str, Verdict] = {}  # by file
         self.leftovers: dict[Location | None, Verdict] = {}
 
     def explain(self, verdict: Verdict) -> Feedback:
@@ -85,6 +86,10 @@ class _Explainer:
             feedback.mistake = LEFTOVER
             return feedback
         cause: Any = (check.group, failure.kind)
+        if failure.kind == "undefined" and check.file in self.unimportable:
+            return _same_cause(self.unimportable[check.file], None)  # follow-through emptied it
+        if failure.kind == "import" and check.file:
+            self.unimportable.setdefault(check.file, verdict)
         if failure.kind == "missing":
             cause = str(failure)
         elif failure.location and failure.kind not in ("forbidden", "unwritten", "waiting"):

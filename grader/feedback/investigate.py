@@ -5,7 +5,6 @@ It uses only examples that decide no marks, so whatever student code says here m
 
 import hashlib
 from dataclasses import dataclass, field
-from time import monotonic
 
 import numpy as np
 
@@ -18,7 +17,9 @@ from grader.feedback.recognise import Diagnosis
 from grader.marking.judge import Verdict
 from grader.marking.library import size
 
-SECONDS = 6  # for each question
+SECONDS = 3  # of CPU time, for each question
+SECONDS_FOR_A_SUBMISSION = 17
+LEAST_RUNS = 3  # to find something to show, whatever the time
 
 
 @dataclass
@@ -37,11 +38,11 @@ class Investigation:
     def __init__(self, verdict: Verdict, bench: Bench, found: Findings) -> None:
         self.verdict, self.bench, self.found = verdict, bench, found
         self.check, self.library = verdict.check, bench.marker.library
-        self.end = 0.0
+        self.end, self.runs_owed = 0.0, 0
 
     def diagnose(self) -> Form:
         """Name the mistake, and give the form in which it was revealed."""
-        self.end = monotonic() + SECONDS
+        self._allow(0)
         try:
             self.found.diagnosis, form = self._diagnosis()
         except Abandoned:
@@ -50,7 +51,7 @@ class Investigation:
 
     def choose_what_to_show(self, form: Form, is_form_known: bool) -> None:
         """Find a run that fails as the graded one did, on an input as small and round as can be."""
-        self.end = monotonic() + SECONDS
+        self._allow(LEAST_RUNS)
         graded = next((r[-1] for r in self.verdict.runs if r[-1].form == form), self.verdict.trial)
         assert graded.failure
         examples = self.library.small(self.check) + sorted(self.library.spare(self.check), key=size)
@@ -137,8 +138,13 @@ class Investigation:
         hint = f"Your result stays the same when {' or '.join(ignored)} changes, but it should not."
         return Diagnosis("parameter-ignored", hint) if ignored else None
 
+    def _allow(self, least_runs: int) -> None:
+        self.end = min(self.bench.seconds() + SECONDS, SECONDS_FOR_A_SUBMISSION)
+        self.runs_owed = least_runs
+
     def _run(self, form: Form, example: Example, may_block: bool = False) -> Trial:
-        if monotonic() > self.end:
+        self.runs_owed -= 1
+        if self.runs_owed < 0 and self.bench.seconds() > self.end:
             raise Abandoned
         trial = self.bench.run(self.check, form, example)
         if isinstance(trial.failure, Stopped if may_block else Stopped | Blocked):

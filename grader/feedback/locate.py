@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.checks.trial import Form
-from grader.errors import Location
+from grader.errors import Blocked, Location, Raised
 from grader.feedback.bench import Abandoned, Bench, Case, EditId, Exercise
 from grader.feedback.repair import Search
 from grader.marking.judge import Judge, Verdict
@@ -16,7 +16,10 @@ from grader.worker.slips import Slip
 
 Place = tuple[tuple[str, int, int | None], str]  # a location, and a fragment of its line
 
+STEPS_FOR_A_TASK = 1_600_000
+STEPS_FOR_AN_ENDLESS_LOOP = 400_000
 MOST_BYSTANDERS = 40
+MOST_OTHER_EXAMPLES = 6
 MOST_LINES = 8
 
 
@@ -122,21 +125,47 @@ class Locator:
         # Generated inputs are evidence enough. Fixed ones need all that the other checks can add.
         bystanders = [] if check.is_generated else [v for v in others if v.check.task is None]
         bystanders.sort(key=lambda other: other.check.id.split("::")[0] != check.id.split("::")[0])
-        right = {v.check.task for v in others} - {v.check.task for v in others if not v.passed}
+        wrong = {other.check.task for other in others if not other.passed}
+        right = [v for v in others if v.check.task and v.check.task not in wrong]
+        # A task that passes can still be at fault, by raising here or by changing its arguments.
+        has_raised = isinstance(verdict.failure, Raised)
+        suspects = {v.check.task for v in right if has_raised or _has_remarks(v)}
+        bystanders += [
+            v
+            for v in right
+            if v.check.task in suspects and v.check.is_values
+            if v.check.file == check.file and not v.conditions.stand_ins
+        ]
+        spared = {
+            self._defined_as(v.check.task)
+            for v in right
+            if v.check.task not in suspects and v.check.task
+        }
         own = tasks[check.task] if check.task else None
-        spared = {self._defined_as(task) for task in right if task}
+        is_endless = bool(verdict.failure and verdict.failure.kind == "timeout")
         return Search(
             self.bench,
             [self._exercise(each) for each in [verdict, *sorted(mates, key=lambda v: v.passed)]],
             [self._exercise(each) for each in bystanders[:MOST_BYSTANDERS]],
             sorted(spared - {own.method_of, own.name} if own else spared),
-            is_endless=bool(verdict.failure and verdict.failure.kind == "timeout"),
+            STEPS_FOR_AN_ENDLESS_LOOP if is_endless else self._share(verdict),
+            is_endless,
         )
+
+    def _share(self, verdict: Verdict) -> int:
+        """Of the steps that are left. Most searches end early, so it is more than an even share."""
+        later = self.visible[[id(each) for each in self.visible].index(id(verdict)) :]
+        waiting = {v.check.group for v in later if v.failure and not isinstance(v.failure, Blocked)}
+        return min(STEPS_FOR_A_TASK, 2 * self.bench.steps_left // (min(len(waiting), 5) + 1))
 
     def _exercise(self, verdict: Verdict) -> Exercise:
         check, library = verdict.check, self.judge.library
         forms = check.forms(self.judge.tasks[check.group].form)
-        examples = library.spare(check) + (library.small(check) if check.is_values else [])
+        examples = library.spare(check)
+        if check.is_values:
+            examples = examples + library.small(check)[-MOST_OTHER_EXAMPLES:]
+        elif verdict.passed:
+            examples = examples[:MOST_OTHER_EXAMPLES]
         return Exercise(check, forms, examples, verdict.passed)
 
     def _defined_as(self, task: str) -> str:
@@ -159,6 +188,10 @@ class Locator:
             mended += [line[:200] for line in lines[:MOST_LINES]]
         spots.sort(key=lambda spot: (spot.locations[0].cell or 0, spot.locations[0].line))
         return Repair(spots, "\n".join(mended), form, edits, self.bench.generation)
+
+
+def _has_remarks(verdict: Verdict) -> bool:
+    return any(trial.remarks for run in verdict.runs[:1] for trial in run)
 
 
 def _has_code_beside(place: Location, code: Code) -> bool:

@@ -12,16 +12,18 @@ from grader.errors import Blocked, Raised
 from grader.feedback import recognise
 from grader.feedback.bench import STEPS_OF_A_RUN, Abandoned, Bench, Case, EditId, Exercise
 
-STEPS_FOR_A_TASK = 1_500_000
+SECONDS_FOR_A_SUBMISSION = 13  # of CPU time: a last resort, since the steps are counted
 STEPS_OF_AN_ATTEMPT = 50_000  # or more, if the code needs more as it is
 MOST_LAYOUTS = 3
 MOST_FIRST_EDITS = 30  # that a second edit is tried on
 MOST_RIVALS = 8
+MOST_LONG_SHOTS = 6
 
 
 class Offer(NamedTuple):
     edit: EditId
     is_plain: bool
+    cell: int
     line: int
     name: str  # the same for the same edit, whatever was kept before it
 
@@ -51,12 +53,14 @@ class Search:
         exercises: list[Exercise],
         bystanders: list[Exercise],
         spared: list[str],
-        is_endless: bool = False,
+        most_steps: int,
+        is_endless: bool,
     ) -> None:
         self.bench, self.exercises, self.bystanders = bench, exercises, bystanders
         self.spared, self.is_endless = spared, is_endless
-        self.last_step = max(bench.steps_left - STEPS_FOR_A_TASK // (5 if is_endless else 1), 0)
+        self.last_step = max(bench.steps_left - most_steps, 0)
         self.steps = STEPS_OF_AN_ATTEMPT
+        self.runs, self.long_shots = 0, 0
         self.form: Form = {}  # in which the first check passed most lately
         self.leads: dict[str, Lead] = {}  # by the failure that they lead to
         self.useless: set[str] = set()  # the names of edits that break what worked
@@ -118,11 +122,15 @@ class Search:
     ) -> Iterator[Offer]:
         plain = [offer for offer in offers if offer.is_plain]
         bold = [offer for offer in offers if not offer.is_plain]
-        rounds = [(probes[0], plain), (probes[0], bold), *((probe, plain) for probe in probes[1:])]
+        rounds = [(probe, plain) for probe in probes]
+        # A wrong layout can give values too, so those forms get their turn before bold edits do.
+        rounds.insert(
+            max(1, sum(_distance(probe.trial) <= 1 for probe in probes)), (probes[0], bold)
+        )
         for probe, edits in rounds:
             for offer in edits:
                 trial = self._attempt(offer.edit, probe.case)
-                if _is_promising(trial, probe) and self._holds(offer.edit, probe.case.form):
+                if self._is_promising(trial, probe) and self._holds(offer.edit, probe.case.form):
                     yield offer
                 elif collect_leads and probe is probes[0]:
                     self._consider(offer, trial, probe)
@@ -140,7 +148,9 @@ class Search:
             for offer in rivals
         ]
         best = [offer for offer, merit in zip(rivals, merits, strict=True) if merit == max(merits)]
-        is_agreed = best and all(abs(offer.line - best[0].line) <= 1 for offer in best)
+        is_agreed = best and all(
+            o.cell == best[0].cell and abs(o.line - best[0].line) <= 1 for o in best
+        )
         return [best[0].edit] if is_agreed else []
 
     def _holds(self, edit: EditId | None, likely: Form) -> bool:
@@ -156,7 +166,7 @@ class Search:
         forms = sorted(exercise.forms, key=lambda form: _differences(form, likely))
         for form in forms:
             for count, position in enumerate(positions):
-                trial = self._attempt(edit, Case(exercise, form, position), STEPS_OF_A_RUN)
+                trial = self._attempt(edit, Case(exercise, form, position), is_quick=False)
                 if not trial or trial.failure:
                     self.tricky[:0] = [(exercise, position)] if count else []
                     break
@@ -186,19 +196,20 @@ class Search:
         self._spend()
         self.bench.watch("survey", probe.case, steps=self.steps)
         number, listed = self.bench.ask(
-            tuple[int, list[tuple[bool, int, str]]], "offer", self.spared
+            tuple[int, list[tuple[bool, int, int, str]]], "offer", self.spared
         )
         self.bench.steps_left -= 20 * len(listed)
         offers = [Offer((number, position), *each) for position, each in enumerate(listed)]
         failure = probe.trial.failure
         place = failure.location if isinstance(failure, Raised | Blocked) else None
-        return sorted(offers, key=lambda offer: not (place and offer.line == place.line))
+        raised_at = place and (place.cell or 0, place.line)
+        return sorted(offers, key=lambda o: (not o.is_plain, (o.cell, o.line) != raised_at))
 
     def _baseline(self, case: Case, is_edited: bool) -> Trial:
         self._spend()
         may_run_on = self.is_endless or is_edited
         run = self.bench.watch(
-            "attempt", case, None, steps=self.steps if may_run_on else STEPS_OF_A_RUN
+            "attempt", case, None, False, steps=self.steps if may_run_on else STEPS_OF_A_RUN
         )
         if not run or (run.was_stopped and not may_run_on):
             raise Abandoned  # the code is too slow to be tried hundreds of times
@@ -206,14 +217,30 @@ class Search:
             self.steps = max(self.steps, 2 * run.steps)
         return run.trial
 
-    def _attempt(self, edit: EditId | None, case: Case, steps: int = 0) -> Trial | None:
+    def _attempt(self, edit: EditId | None, case: Case, is_quick: bool = True) -> Trial | None:
         self._spend()
-        run = self.bench.watch("attempt", case, edit, steps=steps or self.steps)
+        steps = self.steps if is_quick else STEPS_OF_A_RUN
+        run = self.bench.watch("attempt", case, edit, is_quick, steps=steps)
         return run.trial if run and not run.was_stopped else None
 
     def _spend(self) -> None:
-        if self.bench.steps_left < self.last_step or self.bench.seconds_left < 0:
+        self.runs += 1
+        is_late = self.runs % 4 == 1 and self.bench.seconds() > SECONDS_FOR_A_SUBMISSION
+        if is_late or self.bench.steps_left < self.last_step:
             raise Abandoned
+
+    def _is_promising(self, trial: Trial | None, probe: Probe) -> bool:
+        """Whether the edited code passes, or might in another form."""
+        if not (trial and trial.failure):
+            return bool(trial)
+        if not (found := trial.comparison):
+            return False
+        if _distance(probe.trial) > 1 >= _distance(trial) and _answer(trial) not in self.leads:
+            self.long_shots += 1  # the first values that the code gives, for all that we know right
+            if self.long_shots <= MOST_LONG_SHOTS:
+                return True
+        others = [right for right in probe.readings if not np.array_equal(right, found.expected)]
+        return any(recognise.agrees(found, right) for right in others)
 
     def _consider(self, offer: Offer, trial: Trial | None, probe: Probe) -> None:
         if trial and (trial.comparison or _distance(trial) < _distance(probe.trial)):
@@ -227,18 +254,14 @@ class Search:
         leads = sorted(self.leads.values(), key=lambda lead: lead.distance)
         plain = [lead for lead in leads if lead.offer.is_plain]
         bold = [lead for lead in leads if not lead.offer.is_plain]
-        return (plain[:4] + bold[:3] + plain[4:])[:MOST_FIRST_EDITS]
+        plainest = [lead for lead in self.leads.values() if lead.offer.is_plain]
+        # Two slips can cancel in part, so that mending one moves the answer further away.
+        in_turn = [lead for pair in zip(plain, plainest, strict=True) for lead in pair]
+        return list(dict.fromkeys(in_turn[:6] + bold[:3] + in_turn[6:]))[:MOST_FIRST_EDITS]
 
 
 def _differences(form: Form, other: Form) -> int:
     return sum(name in other and other[name] is not value for name, value in form.items())
-
-
-def _is_promising(trial: Trial | None, probe: Probe) -> bool:
-    if trial and trial.failure and (found := trial.comparison):
-        others = [right for right in probe.readings if not np.array_equal(right, found.expected)]
-        return any(recognise.agrees(found, right) for right in others)
-    return bool(trial and not trial.failure)
 
 
 def _answer(trial: Trial) -> str:
@@ -261,4 +284,4 @@ def _distance(trial: Trial) -> float:
         return 2 - 1 / (2 + abs(trial.comparison.actual.size - expected.size))
     with np.errstate(all="ignore"):
         errors = abs(actual - expected) / (abs(actual) + abs(expected) + 1e-12)
-    return float(np.mean(np.nan_to_num(errors, nan=1.0))) if errors.size else 0.0
+    return round(float(np.mean(np.nan_to_num(errors, nan=1.0))), 6) if errors.size else 0.0

@@ -48,7 +48,7 @@ def in_full(verdict: Verdict, failure: Failure, found: Findings, located: str) -
 def gist(failure: Failure) -> str:
     """One sentence of the failure's message."""
     if isinstance(failure, Mismatch):
-        return str(failure).splitlines()[-1] if failure.comparison.actual.size > 1 else str(failure)
+        return "Its values are not right."
     return str(failure).partition("\n")[0]
 
 

@@ -3,6 +3,7 @@
 import re
 import signal
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from grader.errors import Blocked, Failure, Location, Raised, Stopped
@@ -117,10 +118,7 @@ def _from_the_check(error: BaseException, summary: str, cause: str, code: Code) 
     text = _text_of(error, 3000)
     notes = [note for note in getattr(error, "__notes__", []) if type(note) is str]
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
-        # pytest spells out each part of the assertion. Addresses tell a student nothing.
-        text = re.sub(
-            r"(?m)^( *\+ .* at 0x[0-9a-fA-F]+>.*|assert np\.False_)$\n?", "", text
-        ).strip()
+        text = _without_noise(text)
         return Failure("assertion", "\n".join([text or "The result is not as required.", *notes]))
     absent = re.search(r"module '(\S+)' has no attribute '(\w+)'", text)
     if absent and isinstance(error, AttributeError):
@@ -128,6 +126,10 @@ def _from_the_check(error: BaseException, summary: str, cause: str, code: Code) 
     absent = re.search(r"cannot import name '(\w+)' from '(\S+)'", text)
     if absent and isinstance(error, ImportError):
         return _undefined(f"{absent[2]}.py", absent[1], cause, code)
+    if isinstance(error, FileNotFoundError):
+        name = PurePath(str(error.filename or text.removesuffix(" not found."))).name[:100]
+        message = f"{name} is missing: it was not handed in, and your code did not write it."
+        return Failure("undefined", message)
     if "NoneType" in text:
         return Failure("nothing", f"The check got None, where it needs a value.\n{summary}")
     absent = re.search(r"'(\w+)' object has no attribute '(\w+)'", text)
@@ -135,6 +137,16 @@ def _from_the_check(error: BaseException, summary: str, cause: str, code: Code) 
         return _undefined(f"Your class {absent[1]}", absent[2], cause, code)
     message = f"The check could not use what your code gave it.\n{summary}"
     return Failure("type", "\n".join([message + _advice(SIGNATURES, summary), *notes]))
+
+
+def _without_noise(assertion: str) -> str:
+    """pytest spells out each part of an assertion, down to functions and their addresses."""
+    text = re.sub(r"(?m)^ *\+ +\w+ <(function|module|class|bound|built).*\n?", "", assertion)
+    text = re.sub(r"(?m)^assert np\.False_$\n?", "", text)
+    text = re.sub(
+        r"<(?:function|built-in \w+|bound method) ([\w.]+)[^\n]*? at 0x\w+>>?", r"\1", text
+    )
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", text).strip()
 
 
 def _undefined(owner: str, name: str, cause: str, code: Code) -> Failure:
@@ -165,7 +177,7 @@ def _text_of(error: BaseException, length: int = 600) -> str:
         text = str(error.msg if isinstance(error, SyntaxError) else error)
     except Exception:
         return "(its message cannot be printed)"
-    return re.sub(r"[^\s'\"(]{0,200}/grader-\w+/", "", text[:length])
+    return re.sub(r"[^\s'\"(]{0,200}/grader-\w+/(work/)?", "", text[:length])
 
 
 def _skipped_cause(

@@ -15,40 +15,42 @@ from grader.worker.operators import Operator
 from grader.worker.scope import Kinds, Scope
 from grader.worker.slips import Slip
 
-# To take something away is plainer than to change it, and to change it is plainer than to add.
+# First come the edits that seldom apply, and so are seldom right by luck. After them, to take
+# something away is plainer than to change it, and to change it is plainer than to add.
 PLAIN: list[Operator] = [
     operators.leftover_raise,
     operators.keep_result,
     operators.attribute_or_local,
     operators.respell,
     operators.array_function,
+    operators.other_type,
+    operators.unshare,
+    operators.use_unread,
+    operators.pass_on,
     operators.drop_operand,
     operators.drop_sign,
-    operators.use_unread,
-    operators.like_function,
     operators.swap_operator,
+    operators.like_function,
     operators.off_by_one,
     operators.shift_range,
     operators.drop_view,
-    operators.drop_call,
     operators.other_axis,
     operators.add_axis,
-    operators.other_type,
-    operators.unshare,
     operators.other_update,
-    operators.pass_on,
+    operators.other_number,
+    operators.drop_call,
     operators.move_bracket,
     operators.swap_order,
     operators.square,
     operators.negate,
-    operators.other_number,
+    operators.scale_by_unread,
+    operators.constant_factor,
 ]
 BOLD: list[Operator] = [
     operators.other_variable,
     operators.transpose,
     operators.drop_statement,
     operators.fix_condition,
-    operators.constant_factor,
     operators.use_variable,
     operators.missing_slice,
     operators.missing_call,
@@ -56,6 +58,7 @@ BOLD: list[Operator] = [
     operators.on_diagonal,
     operators.missing_operand,
 ]
+RANK_OF_MOVES = PLAIN.index(operators.drop_sign)
 LONGEST_FRAGMENT = 60
 
 
@@ -78,7 +81,7 @@ class Edit(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        return self.rank <= len(PLAIN)
+        return self.rank < len(PLAIN)
 
 
 class Source:
@@ -106,8 +109,8 @@ class Source:
             for node in scope.nodes
             if _has_run(scope.statement(node), ran)
         ]
-        found = [Edit(Slip.PLACE, (patch,), len(PLAIN)) for patch in self._moves(places)]
-        for rank, operator in [*enumerate(PLAIN), *enumerate(BOLD, start=len(PLAIN) + 1)]:
+        found = [Edit(Slip.PLACE, (patch,), RANK_OF_MOVES) for patch in self._moves(places)]
+        for rank, operator in enumerate(PLAIN + BOLD):
             alike: dict[str, list[tuple[Edit, Scope]]] = {}
             for node, scope in places:
                 for change in operator(node, scope):

@@ -89,7 +89,7 @@ def keep_result(node: ast.AST, scope: Scope) -> Changes:
             if is_last:
                 yield Change(Slip.UNUSED, f"{scope.text(node)}; return {name}", "return")
             is_in_method = "self" in scope.parameters and isinstance(node, ast.Assign)
-            if is_in_method and f"self.{name}" in _attributes_read(scope):
+            if is_in_method and f"self.{name}" in scope.attributes_read:
                 yield Change(Slip.UNUSED, f"self.{name} = {scope.text(node)}", "store")
 
 
@@ -415,6 +415,13 @@ def fix_condition(node: ast.AST, scope: Scope) -> Changes:
             yield Change(Slip.CONDITION, text, text[:3])
 
 
+def scale_by_unread(node: ast.AST, scope: Scope) -> Changes:
+    if scope.is_term(node) or (scope.is_value(node) and _is_only_argument(node, scope)):
+        for name in (name for name in scope.unread if scope.kinds[name] in NUMERIC):
+            for step in (f"* {name}", f"/ {name}", f"/ {name} ** 2"):
+                yield Change(Slip.MISSING, f"{scope.operand(node)} {step}", step)
+
+
 def constant_factor(node: ast.AST, scope: Scope) -> Changes:
     if scope.is_term(node) and not isinstance(node, ast.Constant):
         for factor in ("* 2", "/ 2"):
@@ -437,7 +444,7 @@ def use_variable(node: ast.AST, scope: Scope) -> Changes:
 def pass_on(node: ast.AST, scope: Scope) -> Changes:
     """Pass a parameter that is never read to one of the student's own functions."""
     if isinstance(node, ast.Call) and scope.kind(node.func) == Kind.FUNCTION:
-        for name in scope.unread:
+        for name in filter(str.isidentifier, scope.unread):
             yield Change(Slip.ARGUMENTS, _with_keyword(node, name, name, scope), name)
 
 
@@ -485,7 +492,6 @@ def missing_operand(node: ast.AST, scope: Scope) -> Changes:
     elif scope.is_term(node) or _is_only_argument(node, scope):
         arrays = [name for name in scope.parameters if scope.kinds.get(name) == Kind.ARRAY]
         factors = scope.variables(node, *NUMERIC) + [f"len({name})" for name in arrays[-2:]]
-        factors += [f"{name} ** 2" for name in scope.unread if scope.kinds[name] in NUMERIC]
         steps = [f"{symbol} {name}" for name in factors for symbol in "*/"]
         if scope.kind(node) < Kind.ARRAY:  # perhaps it should scale an array, or an entry of one
             entries = ["", *(f"[{counter}]" for counter in scope.counters)]
@@ -564,11 +570,6 @@ def _slice_between(one: str, other: str, scope: Scope) -> str | None:
                 if {scope.text(part), scope.text(cut.value)} == {one, other}:
                     return f"{scope.text(cut.slice)} {scope.text(part) == one}"
     return None
-
-
-def _attributes_read(scope: Scope) -> set[str]:
-    attributes = [node for node in scope.whole_file if isinstance(node, ast.Attribute)]
-    return {f"self.{node.attr}" for node in attributes if isinstance(node.ctx, ast.Load)}
 
 
 def _stored_results(function: str, scope: Scope) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 Function = ast.FunctionDef
 
@@ -134,14 +134,21 @@ class Scope:
 
     @cached_property
     def unread(self) -> list[str]:
-        """The parameters and numeric globals that the function never reads."""
+        """The parameters and numeric globals that the function never reads, and the attributes
+        that nothing does."""
         read = {n.id for n in self.nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-        given = [name for name in self.kinds if "." not in name and name not in self._first_set]
+        read |= self.attributes_read
+        given = [name for name in self.kinds if name not in self._first_set]
         return [name for name in given if name not in read and self.kinds[name] <= Kind.ARRAY]
 
     @cached_property
+    def attributes_read(self) -> set[str]:
+        attributes = [node for node in self.whole_file if isinstance(node, ast.Attribute)]
+        return {f"self.{node.attr}" for node in attributes if isinstance(node.ctx, ast.Load)}
+
+    @cached_property
     def whole_file(self) -> list[ast.AST]:
-        return list(ast.walk(self.tree))
+        return _all_nodes(self.tree)
 
     @cached_property
     def numpy(self) -> str | None:
@@ -185,6 +192,11 @@ class Scope:
                 yield node
             if not isinstance(node, ast.Raise | ast.Assert) and not is_print(node):
                 yield from self._walk(node)
+
+
+@lru_cache(maxsize=4)
+def _all_nodes(tree: ast.Module) -> list[ast.AST]:
+    return list(ast.walk(tree))
 
 
 def is_print(node: ast.AST) -> bool:

@@ -10,11 +10,14 @@ from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
+import numpy as np
+
 from grader.errors import Location
 from grader.worker.scope import Kind
 
 Locate = Callable[[str, int], Location | None]
 GRACE_STEPS = 1000  # in which to reach the head of a loop
+LONG_RUN = 2000  # steps
 MOST_CONSTANTS = 6  # with more numeric globals than this, they are a script's variables
 
 
@@ -37,12 +40,12 @@ class Tracer:
     def start(self) -> None:
         self._clock_end = time.perf_counter() + self._most_seconds
         self._cpu_end = time.process_time() + self._most_seconds
-        self._debugger = sys.gettrace()
+        self._debugger, self._on_errors = sys.gettrace(), np.geterr()
         sys.settrace(self._on_call)
 
     def stop(self) -> None:
         sys.settrace(self._debugger)
-        self.seconds = time.process_time() + self._most_seconds - self._cpu_end
+        np.seterr(**self._on_errors)
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
         return self._on_event if self._is_students(frame.f_code.co_filename) else None
@@ -64,6 +67,15 @@ class Tracer:
         if is_loop_head or self.steps > self._most_steps + GRACE_STEPS:
             self.was_stopped = True
             raise OutOfSteps
+
+
+class Impatient(Tracer):
+    """Also ends a long run once its numbers overflow, which spares waiting for the last step."""
+
+    def _on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if self.steps == LONG_RUN:
+            np.seterr(over="raise", invalid="raise")
+        return Tracer._on_event(self, frame, event, argument)
 
 
 class Surveyor(Tracer):

@@ -18,13 +18,14 @@ from grader.worker.literals import NoLiteral, literal
 from grader.worker.loading import Loader
 from grader.worker.mending import LoadedFile
 from grader.worker.snippets import Recorder
-from grader.worker.tracing import Surveyor, Tracer
+from grader.worker.tracing import Impatient, Surveyor, Tracer
 
 # Code that nobody wrote must not change the student's files, or start anything.
 BARRED_EVENTS = (
     *("os.remove", "os.rename", "os.rmdir", "os.truncate", "shutil.", "socket.connect"),
     *("os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.kill", "subprocess."),
 )
+MOST_OFFERS = 3000
 _editing: set["Workshop"] = set()
 
 Place = tuple[tuple[Any, ...], str]  # a Location as a plain tuple, and a fragment of that line
@@ -53,19 +54,22 @@ class Workshop:
         self._recorder = self._new_recorder(most_steps, most_seconds)
         return self._start(self._recorder, {})
 
-    def attempt(self, edit: tuple[int, int] | None, most_steps: int, most_seconds: float) -> bool:
+    def attempt(
+        self, edit: tuple[int, int] | None, is_quick: bool, most_steps: int, most_seconds: float
+    ) -> bool:
         """Run with one of the offered edits."""
         texts = {}
         if edit:
             filename, source, offered = self._offers[edit[0]][edit[1]]
             texts[filename] = source.edited(offered.patches)
-        return self._start(Tracer(self._loader.locate, most_steps, most_seconds), texts)
+        kind = Impatient if is_quick else Tracer
+        return self._start(kind(self._loader.locate, most_steps, most_seconds), texts)
 
-    def finish(self) -> tuple[int, bool, float]:
-        """How many steps the run took, whether it had to be stopped, and its CPU seconds."""
+    def finish(self) -> tuple[int, bool]:
+        """How many steps the run took, and whether it had to be stopped."""
         self._tracer.stop()
         _editing.discard(self)
-        return self._tracer.steps, self._tracer.was_stopped, self._tracer.seconds
+        return self._tracer.steps, self._tracer.was_stopped
 
     def reached(self, names: list[str]) -> list[str]:
         """Those of these functions and classes of which a line ran in the survey."""
@@ -76,10 +80,10 @@ class Workshop:
             if any(ran & _lines_of(self._source(filename), [name]) for filename, ran in surveyed)
         ]
 
-    def offer(self, spared: Collection[str]) -> tuple[int, list[tuple[bool, int, str]]]:
+    def offer(self, spared: Collection[str]) -> tuple[int, list[tuple[bool, int, int, str]]]:
         """List the edits of what ran in the survey, outside the definitions named `spared`.
 
-        Gives the list's number, and for each edit whether it is plain, its line, and a name.
+        Gives its number, and for each edit whether it is plain, its cell and line, and a name.
         """
         offers = []
         for filename, ran in self._surveyor.ran.items():
@@ -90,12 +94,13 @@ class Workshop:
             read = {name for code, _ in seen for name in code.co_names}
             ran = (ran | _constants(source, read)) - _lines_of(source, spared)
             offers += [(filename, source, edit) for edit in source.edits(scopes, ran)]
-        offers.sort(key=lambda offer: offer[2].rank)
+        offers = sorted(offers, key=lambda offer: offer[2].rank)[:MOST_OFFERS]
         self._offers.append(offers)
-        return len(self._offers) - 1, [
-            (edit.is_plain, edit.patches[0].line, str([patch[2:] for patch in edit.patches]))
-            for _, _, edit in offers
-        ]
+        listed = []
+        for filename, _, edit in offers:
+            _, line, cell = self._loader.locate(filename, edit.patches[0].line) or ("", 0, 0)
+            listed.append((edit.is_plain, cell or 0, line, str([p[2:] for p in edit.patches])))
+        return len(self._offers) - 1, listed
 
     def keep(self, edit: tuple[int, int] | None) -> bool:
         """Start from this edit from now on, or else from the student's own text."""

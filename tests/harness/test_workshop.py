@@ -153,10 +153,10 @@ def test_an_endless_loop_is_stopped_by_count_and_the_debugger_is_put_back(loaded
     work, workshop = loaded
     before, debugger = sys.gettrace(), lambda *_: None
     sys.settrace(debugger)
-    workshop.attempt(None, 100, 10.0)
+    workshop.attempt(None, False, 100, 10.0)
     with pytest.raises(OutOfSteps):
         work.endless()
-    steps, was_stopped, _ = workshop.finish()
+    steps, was_stopped = workshop.finish()
     after = sys.gettrace()
     sys.settrace(before)
     assert was_stopped and 100 < steps < 110
@@ -170,7 +170,7 @@ def results_of_edits(workshop, run, spared=()):
     number, offers = workshop.offer(spared)
     results = {}
     for position in range(len(offers)):
-        if workshop.attempt((number, position), *LIMITS):
+        if workshop.attempt((number, position), False, *LIMITS):
             try:
                 results[number, position] = run()
             except Exception as error:
