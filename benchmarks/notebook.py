@@ -1,10 +1,10 @@
 """CPU seconds to grade each notebook of a logistic-regression lab, beside nbclient's to run it.
 
-Usage: python benchmarks/notebook.py [WORD]   (only the notebooks whose names hold the word)
+Usage: python benchmarks/notebook.py
 """
 
+import csv
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,12 +18,11 @@ RUN_WHOLE = """
 import nbclient, nbformat
 nbclient.execute(nbformat.read("lab.ipynb", 4), allow_errors=True)
 """
-# nbclient would carry out these notebooks' installs and downloads.
+# nbclient would carry out the installs and downloads in these.
 LEFT_OUT = ("colab", "installs and downloads")
-COPIES = 10
 
 
-def cpu_seconds(action):
+def cpu_seconds(action, *arguments):
     """Of the processes that the action starts."""
 
     def so_far():
@@ -31,38 +30,45 @@ def cpu_seconds(action):
         return usage.ru_utime + usage.ru_stime
 
     before = so_far()
-    action()
+    action(*arguments)
     return so_far() - before
 
 
-def measure(course, folder, cells):
-    files = {"lab.ipynb": saved(*cells), "exams.csv": exams_csv()}
-    upload = write(folder / "upload", files)
-
-    def run_whole():
-        command = [sys.executable, "-c", RUN_WHOLE]
-        subprocess.run(command, cwd=upload, check=True, capture_output=True)
-
-    def grade():
-        report = grader("grade", upload, "--course", course).stdout
-        assert "8 / 8" in report, report
-
-    return cpu_seconds(grade), cpu_seconds(run_whole)
+def run_whole(folder):
+    command = [sys.executable, "-c", RUN_WHOLE]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
-def main(root, word=""):
+def grade(folder, course):
+    report = grader("grade", folder, "--course", course).stdout
+    assert "8 / 8" in report, report
+
+
+def grade_class(folder, course):
+    grader("class", folder / "class", "--course", course, "--out", folder / "out", "--jobs", 1)
+    with (folder / "out/grades.csv").open(encoding="utf-8-sig") as grades:
+        assert {float(row["score"]) for row in csv.DictReader(grades)} == {8}
+
+
+def main(root):
     course = logistic_course(root / "course", accuracy=False)
-    grader("grade", course / "reference/logistic", "--course", course)  # rehearses, once
-    ratios = []
+    grade(course / "reference/logistic", course)  # which rehearses the checks, once
+    ours, theirs = [], []
     print("| notebook | `grader grade` | nbclient | ratio |\n|---|---|---|---|")
     for name, cells in logistic_labs().items():
-        if word in name and name not in LEFT_OUT:
-            ours, theirs = measure(course, root / name, cells)
-            ratios.append(theirs / ours)
-            print(f"| {name} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |", flush=True)
-    print(f"Median ratio: {statistics.median(ratios):.1f}")
+        if name not in LEFT_OUT:
+            files = {"lab.ipynb": saved(*cells), "exams.csv": exams_csv()}
+            ours.append(cpu_seconds(grade, write(root / "class" / name, files), course))
+            theirs.append(cpu_seconds(run_whole, write(root / "jupyter" / name, files)))
+            print(row(name, ours[-1], theirs[-1]), flush=True)
+    print(row("all, one by one", sum(ours), sum(theirs)))
+    print(row("all, with `grader class`", cpu_seconds(grade_class, root, course), sum(theirs)))
+
+
+def row(name, ours, theirs):
+    return f"| {name} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |"
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder), *sys.argv[1:])
+        main(Path(folder))

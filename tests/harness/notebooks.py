@@ -1,8 +1,9 @@
 """Makes notebooks for tests, and loads them as the worker does."""
 
+import ast
 import json
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from helpers import write
 from grader.submission.choose import choose
 from grader.submission.upload import Upload
 from grader.worker.loading import Loader
+from grader.worker.notebook.module import FROM_IPYTHON
 
 
 def saved(*sources, outputs=()):
@@ -111,3 +113,13 @@ def logistic_course(folder, accuracy):
         "tests/logistic/test_lab.py": CHECKS + (ACCURACY_CHECK if accuracy else ""),
     }
     return write(folder, files)
+
+
+def from_the_top(cells):
+    """Plain Python, one statement after another."""
+    namespace = {"__name__": "__main__", **FROM_IPYTHON}
+    for cell in cells:
+        for node in ast.parse(cell).body:
+            with suppress(Exception):
+                exec(compile(ast.Module([node], []), "", "exec"), namespace)
+    return namespace

@@ -82,8 +82,8 @@ def test_a_notebook_stands_for_a_script_under_either_name(tmp_path):
 @pytest.mark.slow
 def test_all_sixteen_labs_get_full_marks(tmp_path):
     course = logistic_course(tmp_path / "course", accuracy=False)
-    for name, cells in LABS.items():
-        assert graded(course, tmp_path / name, cells)["score"] == 8, name
+    scores = {name: graded(course, tmp_path / name, cells)["score"] for name, cells in LABS.items()}
+    assert list(scores.values()) == [8] * 16, scores
 
 
 @pytest.mark.slow

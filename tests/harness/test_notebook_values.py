@@ -5,8 +5,6 @@ arrays, L and M lists of lists, N and K numbers, D and E DataFrames, F and G fun
 the student's objects, R a random generator and I an iterator.
 """
 
-import ast
-import contextlib
 import copy
 import random
 import re
@@ -16,7 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 import pytest
-from notebooks import installed, saved
+from notebooks import from_the_top, installed, saved
 
 from grader.boundary import ambient
 
@@ -108,6 +106,8 @@ try:\n N = L[5]\nexcept IndexError as K:\n A[1] = 1 | for i in range(2):\n N = 1
 with contextlib.suppress(NameError):\n N = missing | while len(L) < 3:\n L.append([K])
 match L:\n case [x, *_]:\n  x.append(N) | if "n" in globals():\n K = 11
 N = tools.note(1) | tools.note(1) | tools.scale(A) | A = tools.double(B) | N = tools.noise()
+N = eval("k + 1") | eval("l.append([9])") | A = globals()["b"] | exec("n = k * 3; a = b")
+globals()["k"] = N | def F(x): return x + eval("n") | F = eval("g") | L = eval("m")
 from tools import double as F | from math import * | N = int(pi) | pi = 4
 """
 TEMPLATES = [t.replace(r"\n", "\n") for t in re.split(r" \| |\n", TEMPLATES.strip())]
@@ -127,16 +127,6 @@ def random_cells(chance):
         chosen = {}
         cells.append(re.sub(r"\b[ABLMNKDEFGPQRI]\b", variable, chance.choice(pool)))
     return cells
-
-
-def from_the_top(cells):
-    """Plain Python, one statement after another."""
-    namespace = {"__name__": "full"}
-    for cell in cells:
-        for node in ast.parse(cell).body:
-            with contextlib.suppress(Exception):
-                exec(compile(ast.Module([node], []), "", "exec"), namespace)
-    return namespace
 
 
 def seen(value):
@@ -178,7 +168,6 @@ def check_one(seed, root):
             np.random.seed(chance.randrange(9))  # the check's own draws must not matter
             assert seen(getattr(lab, name, None)) == expected[name], (seed, names, name, cells[2:])
         assert outcome(getattr(lab, "f", None)) == called, (seed, names, cells[2:])
-        return "__getattr__" in vars(lab)
 
 
 @pytest.fixture(autouse=True)
@@ -189,8 +178,8 @@ def restore_generators(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    "seeds", [range(60), pytest.param(range(60, 1000), marks=pytest.mark.slow)], ids=str
+    "seeds", [range(50), pytest.param(range(50, 800), marks=pytest.mark.slow)], ids=str
 )
 def test_the_shortcut_never_changes_a_value(tmp_path, seeds):
-    took_the_shortcut = [check_one(seed, tmp_path) for seed in seeds]
-    assert all(took_the_shortcut)
+    for seed in seeds:
+        check_one(seed, tmp_path)

@@ -12,7 +12,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from notebooks import exams_csv, installed, logistic_labs, saved
+from notebooks import exams_csv, from_the_top, installed, logistic_labs, saved
 
 from grader.errors import Location
 
@@ -83,15 +83,9 @@ def test_a_result_is_that_of_a_full_run(load, name):
     np.random.seed(0)
     lab = loader.load("lab")
     lazy = (lab.accuracy, list(getattr(lab, "w", [])))
-    loader.forget()
-    loader.sources["lab.ipynb"] = loader.source("lab.ipynb") + "exec('')"  # forces a full run
     np.random.seed(0)
-    full = vars(loader.load("lab"))
+    full = from_the_top([loader.source("lab.ipynb")])
     assert lazy == (full["accuracy"], list(full.get("w", [])))
-
-
-def test_there_are_sixteen_labs():
-    assert len(LABS) == 16
 
 
 def test_a_variable_has_its_changes_but_skips_its_readers(load, capsys):
@@ -104,6 +98,37 @@ def test_a_variable_has_its_changes_but_skips_its_readers(load, capsys):
     )
     assert lab["df"].x.tolist() == [2, 6]
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.slow
+def test_models_and_figures_are_those_of_a_full_run(load):
+    cell = """
+import numpy as np, pandas as pd, matplotlib.pyplot as plt
+from sklearn import ensemble, linear_model, model_selection, pipeline, preprocessing
+np.random.seed(1)
+df = pd.read_csv("exams.csv", names=["a", "b", "y"])
+df.loc[df.a > 90, "a"] = 90
+X, _, y, _ = model_selection.train_test_split(df.drop("y", axis=1), df["y"])
+scaler = preprocessing.StandardScaler()
+steps = pipeline.Pipeline([("scale", scaler), ("fit", linear_model.LogisticRegression())])
+steps.fit(X, y)
+mean = scaler.mean_
+importances = ensemble.RandomForestClassifier(5).fit(X, y).feature_importances_
+figure, axes = plt.subplots()
+plt.title("Marks")
+title = axes.get_title()
+"""
+    loader, lab = load({"lab.ipynb": saved(cell), "exams.csv": exams_csv()})
+    assert max(line for _, line in lines_run(lambda: lab.X)) == 8  # so no model was fitted
+    full = from_the_top([cell])
+    for name in ("title", "importances", "mean", "X", "df"):
+        assert repr(lab[name]) == repr(full[name])
+
+
+def test_code_that_cannot_be_followed_costs_no_function(load):
+    tangle = "x = " + " + ".join(["f()"] * 600)
+    _, lab = load("def f(): return n", "n = 1", f"for i in eval('[1]'): {NEVER}", tangle)
+    assert lab.f() == 1
 
 
 def test_saved_outputs_are_not_trusted(load):
@@ -226,11 +251,11 @@ def test_helpers_that_a_notebook_writes_or_runs(load):
     del sys.modules["made"]
 
 
-def test_nothing_is_installed_even_in_a_full_run(load, monkeypatch):
+def test_nothing_is_installed(load, monkeypatch):
     monkeypatch.setattr(os, "system", started := mock.Mock())
     monkeypatch.setattr(subprocess, "Popen", started)
     _, lab = load(*LABS["installs and downloads"], "exec('n = 1')")
-    assert {"n", "predict"} <= vars(lab).keys()
+    assert lab.n == 1  # which depends on every statement
     started.assert_not_called()
 
 

@@ -16,9 +16,9 @@ RUNS_CELL = re.compile(r"^[ \t]*%%(time|capture|prun)\b.*", re.MULTILINE)
 RUNS_LINE = re.compile(r"^([ \t]*(?:[\w, ]+= *)?)%(?:time|prun) +", re.MULTILINE)
 RUNS_FILE = re.compile(r"^%run +(?:-i +)?[\"']?(?:\./)?([\w/]+)\.(?:py|ipynb)\b.*", re.MULTILINE)
 WRITES_FILE = re.compile(r"\s*%%(?:writefile|file) +([\w./-]+) *\n")
-MAGIC_LINE = re.compile(r"([ \t]*)[%!](?!%).*(?<!\\)")
+MAGIC_LINE = re.compile(r"([ \t]*)([%!](?!%).*(?<!\\)|[\w.]+\?+ *)")
 # Without one of these, IPython would leave the cell as it is. Importing it takes 0.3 seconds.
-IPYTHON_SYNTAX = re.compile(r"\A\s*^[ \t]+\S|(^|=)[ \t]*([%!?,;/]|>>>|In \[)|\?[ \t]*$", re.M)
+IPYTHON_SYNTAX = re.compile(r"\A\s*^[ \t]+\S|(^|=)[ \t]*([%!?,;/]|>>>|In \[)|^\S+\? *$", re.M)
 LOOKS_BOUND = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=)", re.MULTILINE)
 MAX_REPAIRS = 300
 
@@ -81,6 +81,8 @@ def _without_magics(cell: str) -> str:
     if written := WRITES_FILE.match(cell):
         return f"get_ipython().write_file({written[1]!r}, {cell[written.end() :]!r})"
     cell = RUNS_LINE.sub(r"\1", RUNS_CELL.sub("", cell))
+    if cell.lstrip().startswith("%%"):  # the rest is in another language, or binds nothing
+        return ""
     cell = RUNS_FILE.sub(lambda run: f"from {run[1].replace('/', '.')} import *", cell)
     lines = cell.split("\n")
     for _ in range(MAX_REPAIRS):  # only where the parser stops, since `%` may begin a line of code

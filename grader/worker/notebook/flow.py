@@ -13,7 +13,7 @@ from importlib.util import resolve_name
 
 from grader.worker.notebook import libraries as known
 from grader.worker.notebook.heap import CannotFollow, Heap
-from grader.worker.notebook.library_calls import LibraryCalls
+from grader.worker.notebook.library_calls import ANY_FILE, UNNAMED_FILE, LibraryCalls
 from grader.worker.notebook.things import (
     ITEMS,
     Arguments,
@@ -28,7 +28,9 @@ from grader.worker.notebook.things import (
     Scope,
     Thing,
     Value,
+    can_be_remade,
     is_data,
+    is_library,
     items,
     reach,
     union,
@@ -43,10 +45,7 @@ RETURNED, YIELDED = "return", "yield"  # keys among a scope's variables
 
 def effects_of(statements: list[ast.stmt], find_helper: FindHelper) -> list[Effects]:
     flow = _Flow(find_helper)
-    try:
-        return [flow.follow(number, node) for number, node in enumerate(statements)]
-    except RecursionError:
-        raise CannotFollow from None
+    return [flow.effects_of(number, node) for number, node in enumerate(statements)]
 
 
 class _Flow:
@@ -60,11 +59,44 @@ class _Flow:
         self.helper_code: dict[Scope, ast.Module] = {}
         self.surely_bound: set[str] = set()  # by the current statement, so far
         self.followed: Value = set()  # the scopes entered in this round
+        self.bound_from_afar: set[str] = set()  # by any code so far
         self.in_function = False
 
-    def follow(self, number: int, node: ast.stmt) -> Effects:
+    def effects_of(self, number: int, node: ast.stmt) -> Effects:
+        self.heap.begin(number)
+        effects, self.in_function = self.heap.effects, False
+        self.bound_from_afar |= _bound_from_afar(node)
+        try:
+            self.follow(node)
+        except (CannotFollow, RecursionError):
+            self.assume_the_worst(node)
+        effects.changes = {thing for thing in effects.changes if thing.born != number}
+        effects.changes |= {module for name in effects.imports if (module := self.helpers[name])}
+        for name, value in effects.binds.items():
+            self.globals[name] |= value
+        return effects
+
+    def assume_the_worst(self, node: ast.stmt) -> None:
+        heap, effects = self.heap, self.heap.effects
+        own_code = Scope(heap.number, home=heap.number)
+        files = {heap.files[ANY_FILE], heap.files[UNNAMED_FILE]}
+        effects.touches = reach(union(self.globals.values()))
+        effects.reads |= {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        effects.reads |= {"eval", *self.globals}
+        effects.uses |= {own_code, *files}
+        data = {thing for thing in effects.touches if is_data(thing) and can_be_remade(thing)}
+        effects.changes |= data | files
+        effects.changes |= {t for t in effects.touches if type(t) is Scope or _has_fields(t)}
+        effects.may_draw = True
+        made = Thing(heap.number, watches={own_code})
+        made.parts[ITEMS] = data
+        for thing in data:  # anything may have been stored in it
+            thing.parts[ITEMS].add(made)
+        for name in bound_names(node) | self.bound_from_afar:
+            effects.binds[name] |= {made, *effects.touches}
+
+    def follow(self, node: ast.stmt) -> None:
         heap = self.heap
-        heap.begin(number)
         effects, heap.has_grown = heap.effects, True
         has_loop = any(isinstance(part, ast.For | ast.While) for part in ast.walk(node))
         while heap.has_grown:
@@ -81,12 +113,7 @@ class _Flow:
                     heap.add(thing.parts[ITEMS], self.call(thing.callbacks, given, node))
         effects.touches = touched
         effects.may_draw |= any(thing.is_random for thing in touched)
-        effects.changes = {thing for thing in effects.changes if thing.born != number}
-        effects.changes |= {module for name in effects.imports if (module := self.helpers[name])}
         effects.seeds = self.generator_seeded_by(node)
-        for name, value in effects.binds.items():
-            self.globals[name] |= value
-        return effects
 
     def generator_seeded_by(self, node: ast.stmt) -> str | None:
         match node:
@@ -246,6 +273,7 @@ class _Flow:
             value |= effects.binds.get(name, set())
             if self.in_function or name not in self.surely_bound:
                 value |= self.globals[name]
+                value |= set() if hasattr(builtins, name) else self.globals["*"]
                 effects.reads |= set() if self.in_function else {name}
         if not scope or scope.names is None:
             if hasattr(builtins, name) or name in ("display", "get_ipython"):
@@ -379,10 +407,9 @@ class _Flow:
                 if isinstance(node.slice, ast.Slice):
                     arrays = {thing for thing in owner if not isinstance(thing, Container)}
                     return items(arrays) | heap.container(node, items(owner - arrays))
-                libraries = {thing for thing in owner if isinstance(thing, Library)}
-                figures = {thing for thing in libraries if thing.name.startswith("figure")}
-                made = {heap.new(Thing, node)} if not all(map(is_data, owner - figures)) else set()
-                return items(owner) | figures | made
+                others = {t for t in owner if not is_data(t) and not is_library(t, "figure")}
+                made = {heap.new(Thing, node)} if others else set()  # as by `np.c_[a, b]`
+                return items(owner - others) | made
             case ast.Call():
                 return self.call_expression(node)
             case ast.BinOp():
@@ -393,6 +420,8 @@ class _Flow:
                 return self.computed(node, self.read(name))
             case ast.UnaryOp() | ast.Compare() | ast.JoinedStr() | ast.Slice():
                 return self.computed(node, self.values_in(node))
+            case ast.Tuple(elts=[]):
+                return {heap.new(Constant, node)}
             case ast.List() | ast.Tuple() | ast.Set():
                 return heap.container(node, self.values_in(node))
             case ast.Dict():
@@ -633,6 +662,27 @@ class _Flow:
 
 def _parameters(signature: ast.arguments) -> list[ast.arg]:
     return [node for node in ast.iter_child_nodes(signature) if isinstance(node, ast.arg)]
+
+
+def _bound_from_afar(statement: ast.stmt) -> set[str]:
+    """The globals that this code may bind other than by a plain assignment. "*" is any name."""
+    names: set[str] = set()
+    only_read = []
+    for node in ast.walk(statement):
+        match node:
+            case ast.Global():
+                names.update(node.names)
+            case ast.Subscript(call, ctx=ast.Load()) | ast.Compare(comparators=[call]):
+                only_read.append(call)
+            case ast.Call(ast.Name("exec")) | ast.Call(ast.Name("globals" | "locals" | "vars"), []):
+                names.update([] if node in only_read else ["*"])
+    return names
+
+
+def _has_fields(thing: Thing) -> bool:
+    """Whether this is a class with more than methods in it."""
+    members = union(thing.parts.values())
+    return isinstance(thing, Class) and not all(isinstance(each, Function) for each in members)
 
 
 def _pair_up(targets: list[ast.expr], values: list[ast.expr]) -> bool:

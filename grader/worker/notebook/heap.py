@@ -24,11 +24,12 @@ from grader.worker.rewriting import bound_names
 
 Kind = TypeVar("Kind", bound=Thing)
 MAX_NAME_PARTS = 5  # so that `node = node.next` in a loop comes to an end
-MAX_WORK = 5_000_000  # some seconds, and a hundred times what a long lab takes
+MAX_WORK = 1_000_000  # for the whole notebook: about a second
+SPARE_WORK = 5_000  # for each statement beyond that, which is enough for a definition
 
 
 class CannotFollow(Exception):
-    """The code uses `exec` or the like, so that any statement may depend on any other."""
+    """The statement uses `eval` or the like, or is too tangled. It may do anything."""
 
 
 class Heap:
@@ -38,7 +39,7 @@ class Heap:
         self.scope: Scope | None = None
         self.may_change_settings = False
         self.has_grown = False
-        self.work = 0
+        self.work_left = MAX_WORK
         self.classes: Value = set()
         self.process = Setting(OUTSIDE)
         self.settings: dict[str, Setting] = defaultdict(lambda: Setting(OUTSIDE))  # by library
@@ -50,6 +51,8 @@ class Heap:
 
     def begin(self, number: int) -> None:
         self.number, self.effects, self._made = number, Effects(uses={self.process}), {}
+        self.work_left = max(self.work_left, SPARE_WORK)
+        self.scope = None
 
     def new(self, kind: type[Kind], place: object, **details: Any) -> Kind:
         """The thing that is made at this place, however often the statement comes by."""
@@ -90,8 +93,8 @@ class Heap:
         return self._libraries[name]
 
     def add(self, known: Value, more: Value) -> None:
-        self.work += 1 + len(more)
-        if self.work > MAX_WORK:
+        self.work_left -= 1 + len(more)
+        if self.work_left < 0:
             raise CannotFollow
         if not more <= known:
             known |= more
@@ -100,7 +103,7 @@ class Heap:
     def change(self, value: Value, stored: Value | None = None, key: str = ITEMS) -> None:
         """These very things are changed, perhaps by storing others in them."""
         for thing in list(value):
-            self.work += 1
+            self.work_left -= 1
             if is_data(thing) or (key and not isinstance(thing, Constant | Library)):
                 self.effects.changes.add(thing)
                 if stored:

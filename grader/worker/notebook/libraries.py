@@ -16,6 +16,7 @@ NEVER_RANDOM = words("""builtins cmath collections copy csv datetime functools g
     itertools json logging math matplotlib mpl_toolkits numpy os pandas pathlib pickle pprint re
     statistics string sys time tqdm typing warnings figure generator""")
 CAREFUL = NEVER_RANDOM | words("joblib plotly random scipy seaborn sklearn statsmodels torch")
+CAREFUL |= words("PIL lightgbm torchvision xgboost")
 CHANGES_FIRST_ARGUMENT = words("""at copyto delattr fill_diagonal next place put put_along_axis
     putmask setattr shuffle""")
 IN_PLACE_KEYWORDS = re.compile(r"copy|inplace|overwrite_\w+")
@@ -34,6 +35,9 @@ NUMPY_VIEWS = re.compile(
 )
 ARRAY_MAKERS = re.compile(r"(numpy|generator|math|pandas|torch)\.(?!\w*split|load$|un|chunk).*")
 LIST_METHODS = words("get items keys split to_dict to_list tolist values")
+# Objects that never change, so that they can be treated like a library's own functions.
+STATELESS = re.compile(r"torch\.(device|nn\.\w+Loss)|torchvision\.transforms\..+")
+WRAPPERS = words("DataFrame Series Tensor Parameter Variable")  # may share their argument's memory
 # These make a new collection of the same items.
 SHALLOW_COPIES = words("copy dict frozenset list set sorted sum tuple")
 
@@ -64,7 +68,9 @@ SHALLOW_METHODS = words("""add append appendleft clear discard extend fill inser
     popleft remove reverse setdefault sort update""")
 NUMBERS = words("dtype nbytes ndim shape size")  # attributes that share nothing with their object
 
-PLOTS = re.compile(r"(matplotlib\.pyplot|seaborn|figure)\.(?!cm\.|get_cmap|rc|color_palette).*")
+PLOTS = re.compile(
+    r"(matplotlib\.pyplot|seaborn|figure)\.(?!cm\.|get_cmap|rc|color_p|load_|imread).*"
+)
 PLOTTING_ATTRIBUTES = words("boxplot hist plot")
 SETTINGS = re.compile(r"set_\w+|seterr|chdir|putenv|setrecursionlimit|append|insert|extend|update")
 

@@ -53,6 +53,8 @@ class LibraryCalls:
 
         if name in ("builtins.isinstance", "builtins.issubclass"):
             return {heap.new(Thing, place)}
+        if known.STATELESS.fullmatch(name) and not self._callbacks(given, with_methods=True):
+            return {heap.library(f"{root}.stateless")}
         calls_methods = root not in known.NEVER_RANDOM or name == "builtins.getattr"
         callbacks = self._callbacks(given, calls_methods)
         result = self._result(place, given, callbacks)
@@ -81,10 +83,14 @@ class LibraryCalls:
             heap.add(result.parts[ITEMS], given)
             result.is_random |= root not in known.NEVER_RANDOM
             result.works_in_place |= self._works_in_place(arguments)
+            if root in known.CAREFUL and last not in known.WRAPPERS:
+                return {result}
         return self._view(result, given)
 
     def method(self, receivers: Value, name: str, arguments: Arguments, place: object) -> Value:
         heap, given = self.heap, arguments.all
+        if name != "call" and not any(hasattr(kind, name) for kind in (list, dict, set)):
+            receivers = {thing for thing in receivers if not isinstance(thing, Container)}
         self._note_files(f"method.{name}", arguments.after(receivers), place)
         self._note_changed_arguments(f"method.{name}", arguments)
         callbacks = self._callbacks(given, with_methods=False)

@@ -12,7 +12,6 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from grader.worker.notebook.flow import FindHelper, effects_of
-from grader.worker.notebook.heap import CannotFollow
 from grader.worker.notebook.running import Run
 from grader.worker.notebook.statements import Statement, statements
 from grader.worker.rewriting import bound_names
@@ -28,10 +27,7 @@ class Notebook:
         nodes = [statement.node for statement in self.statements]
         imports = (part for node in nodes for part in ast.walk(node) if isinstance(part, ast.alias))
         self.imported = sorted({name for alias in imports for name in bound_names(alias)} - {"*"})
-        try:
-            self.effects = effects_of(nodes, find_helper)
-        except CannotFollow:
-            self.effects = []
+        self.effects = effects_of(nodes, find_helper)
 
     def start(
         self,
@@ -42,7 +38,7 @@ class Notebook:
     ) -> None:
         namespace = vars(module)
         namespace["__builtins__"] = vars(builtins)
-        if at_once or not self.effects:
+        if at_once or not self.statements:
             namespace.update(FROM_IPYTHON)
             for statement in self.statements:
                 execute(statement.code)

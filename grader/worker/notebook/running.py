@@ -21,6 +21,7 @@ from grader.worker.notebook.things import (
     Class,
     Effects,
     Function,
+    Scope,
     Setting,
     Value,
     can_be_remade,
@@ -31,6 +32,7 @@ from grader.worker.notebook.things import (
 )
 
 DELETED = object()
+CHEAP_TO_SEED = ("numpy", "python")  # PyTorch would have to be imported
 READ_ANY_NAME = {"eval", "exec", "globals"}
 
 
@@ -156,6 +158,9 @@ class Run:
             needs = self._find_needs(names, effects.uses, number, set())
             for generator in self._draws[number] - {effects.seeds}:
                 needs.statements.update(self._earlier_draws(generator, number))
+            if effects.may_draw:  # seeding costs nothing, and saves a second run if it does draw
+                earlier = enumerate(self._effects[:number])
+                needs.statements.update(n for n, each in earlier if each.seeds in CHEAP_TO_SEED)
             self._known_needs[number] = needs
         return self._known_needs[number]
 
@@ -179,10 +184,11 @@ class Run:
         return needs
 
     def _reach_afresh(self, name: str, number: int) -> Value:
-        return reach(self._effects[number].binds.get(name, set()))
+        binds = self._effects[number].binds
+        return reach(binds.get(name, set()) | binds.get("*", set()))
 
     def _late_reads(self, things: Value) -> set[str]:
-        homes = {thing.home for thing in things if isinstance(thing, Function | Class)}
+        homes = {thing.home for thing in things if isinstance(thing, Function | Scope)}
         return {n for home in homes if home is not None for n in self._statements[home].late_reads}
 
     def _binder(self, name: str, before: int) -> int | None:

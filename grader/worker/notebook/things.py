@@ -155,6 +155,8 @@ def items(value: Value) -> Value:
     for thing in value:
         if isinstance(thing, Container):
             found |= thing.parts[ITEMS]
+        elif isinstance(thing, Library):  # such as the axes of a figure
+            found.add(thing)
     others = {thing for thing in value if is_data(thing) and not isinstance(thing, Container)}
     return found | {part for part in within(others) if not part.is_used_up or is_generator(part)}
 
