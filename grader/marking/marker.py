@@ -99,9 +99,8 @@ class Marker(Plugin):
         self.check, self.errors, self._remarks, self._was_called = check, [], [], False
         # Under unittest's own runner, a test goes on drawing where the one before it stopped.
         if check not in self._random_starts:
-            self._random_starts[check] = (
-                Randomness() if check.is_unittest else self._after_collection
-            )
+            start = Randomness() if check.is_unittest else self._after_collection
+            self._random_starts[check] = start
         self._random_starts[check].restore()
         function = getattr(item, "function", None)
         self._notes = [vars(layer) for layer in _layers(function)]
