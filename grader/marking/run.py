@@ -11,7 +11,7 @@ from grader.assignment.folders import Assignment
 from grader.boundary import ambient
 from grader.errors import UsageError
 from grader.marking import private
-from grader.marking.desk import Desk, open_desk, record_layout, recorded_layout
+from grader.marking.desk import Desk, open_desk, record_layout, recorded_layout, replaced
 from grader.marking.layout import read_layout
 from grader.marking.marker import Marker
 from grader.marking.suite_modules import SuiteModules
@@ -86,7 +86,9 @@ def run_checks(
 
 def _collect(pytest_session: pytest.Session, marker: Marker) -> None:
     try:
-        pytest_session.config.hook.pytest_collection(session=pytest_session)
+        # Without its cache, pytest would rewrite the checks' asserts for every student.
+        with replaced(sys, "dont_write_bytecode", False):
+            pytest_session.config.hook.pytest_collection(session=pytest_session)
     except pytest.UsageError:  # it finds no checks if a conftest.py cannot import student code
         if not marker.uncollected:
             raise
