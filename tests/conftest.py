@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from grader.assignment.folders import assignments
+from grader.assignment.kit_folder import Kit
 from grader.checks.store import Store
 from grader.commands.kit.local import LocalMarker
+from grader.marking.layout import read_layout
 from grader.marking.library import Library
 from grader.marking.reference import solution_of
 
@@ -21,10 +23,13 @@ def pytest_configure(config):
     for assignment in ASSIGNMENTS:
         if any(target.is_relative_to(assignment.checks) for target in targets):
             settings, code = assignment.settings, config.getoption("code") or assignment.reference
-            library = Library(Store(None), settings.seed, assignment.checks / "mistakes.py")
-            marker = LocalMarker(
-                code, assignment.checks, settings, library, solution_of(assignment)
-            )
-            config.pluginmanager.register(marker)
+            LocalMarker(
+                code.resolve(),
+                assignment.checks / "assignment.toml",
+                Kit(settings),
+                Library(Store(None), settings.seed, assignment.checks / "mistakes.py"),
+                solution_of(assignment),
+                read_layout(assignment),
+            ).join(config.pluginmanager)
             config.option.tbstyle, config.option.reportchars = "no", "N"
             break

@@ -1,10 +1,7 @@
 """A student's kit, as the copy of the runtime inside it finds it."""
 
-import json
-from dataclasses import dataclass
-from functools import cached_property
+import hashlib
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -14,27 +11,26 @@ CHECKS = "checks"  # the kit's folder for everything that students need not open
 MANIFEST = f"{CHECKS}/assignment.json"
 STORE = f"{CHECKS}/stored.bin"
 REHEARSAL = "what the rehearsal found"  # the store's entry that lists the checks
+TOOLS = ("conftest.py", "pytest.ini", "pack.py", "check.py", "requirements.txt")
 
 
-@dataclass(frozen=True)
-class Kit:
-    root: Path
+class Kit(msgspec.Struct):
+    settings: Settings
+    scale: float | None = None  # by which `total_points` multiplies every weight
+    hidden_points: float | None = None  # of the checks that are not in the kit, if there are any
+    stubs: dict[str, bytes] = {}
+    supplied: dict[str, str] = {}  # the template's other files, and their digests
+    libraries: list[str] = []  # the distributions that are installed for grading
 
-    @cached_property
-    def _manifest(self) -> Any:
-        return json.loads((self.root / MANIFEST).read_bytes())
+    @classmethod
+    def read(cls, root: Path) -> "Kit":
+        return msgspec.json.decode((root / MANIFEST).read_bytes(), type=cls)
 
-    @cached_property
-    def settings(self) -> Settings:
-        return msgspec.convert(self._manifest["settings"], Settings)
+    def untouched(self, root: Path) -> dict[str, Path]:
+        """The supplied files that are still as the student got them."""
+        paths = {file: root / file for file in self.supplied if (root / file).is_file()}
+        return {f: p for f, p in paths.items() if digest_of(p.read_bytes()) == self.supplied[f]}
 
-    @property
-    def scale(self) -> float:
-        """By which `total_points` multiplies every weight."""
-        return float(self._manifest["scale"])
 
-    @property
-    def hidden_points(self) -> float | None:
-        """What the checks that are not in the kit are worth, or None if there are none."""
-        points: float | None = self._manifest["hidden_points"]
-        return points
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]

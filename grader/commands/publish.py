@@ -17,7 +17,8 @@ def kit(name: str, out: Path | None, course: Path | None) -> None:
     from grader.commands.kit.build import write_kit
 
     out = out or Path(f"{name}-kit")
-    write_kit(find_assignment(course, name), out)
+    for note in write_kit(find_assignment(course, name), out):
+        click.echo(note)
     click.echo(f"Wrote {out}. Students run: pip install -r requirements.txt, then pytest")
 
 

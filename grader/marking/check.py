@@ -88,6 +88,14 @@ def visibility_of(function: Any, name: str, settings: Settings) -> Visibility:
     return settings.visibility.get(name, declared)
 
 
+def _visibility_of_case(item: pytest.Item) -> Visibility | None:
+    """From `pytest.param(..., marks=pytest.mark.visibility("hidden"))`."""
+    mark = item.get_closest_marker("visibility")
+    if mark and mark.args[0] not in VISIBILITIES:
+        raise UsageError(f"{item.name}: {suggest(mark.args[0], list(VISIBILITIES))}")
+    return mark.args[0] if mark else None
+
+
 def inputs_of(function: Any, task: str | None) -> Any:
     inputs = getattr(function, "inputs", None) if getattr(function, "has_cases", False) else None
     inputs = inputs[task] if isinstance(inputs, Mapping) else inputs
@@ -129,7 +137,7 @@ def describe(item: pytest.Item, parent: str, position: int, settings: Settings) 
         weight=_weight(function, name),
         number=getattr(function, "__number__", None),
         tags=[task, *tags] if task else tags,
-        visibility=visibility_of(function, name, settings),
+        visibility=_visibility_of_case(item) or visibility_of(function, name, settings),
         after_values=bool(task) and ("speed" in tags or getattr(function, "after_values", False)),
         examples=getattr(function, "examples", 1) if inputs else 1,
         seconds=timeout and (*timeout.args, *timeout.kwargs.values())[0],

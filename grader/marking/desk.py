@@ -140,13 +140,13 @@ def open_desk(
             yield desk
 
 
-def record_layout(store: Store, layout: Layout, use: FileUse) -> None:
+def record_layout(store: Store, layout: Layout, use: FileUse | None) -> None:
     store.put(RECORD, msgpack.encode((layout, use)))
 
 
-def recorded_layout(store: Store) -> tuple[Layout, FileUse] | None:
+def recorded_layout(store: Store) -> tuple[Layout, FileUse | None] | None:
     record = store.get(RECORD)
-    return msgpack.decode(record, type=tuple[Layout, FileUse]) if record else None
+    return msgpack.decode(record, type=tuple[Layout, FileUse | None]) if record else None
 
 
 def handed_in(code: Code) -> dict[str, bytes]:

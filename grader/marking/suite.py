@@ -68,7 +68,7 @@ class Suite:
     def unexpected(self, upload: Upload) -> Upload:
         """Where assignment.toml lists no files to hand in, the reference's are expected."""
         recorded = recorded_layout(self.store)
-        if not recorded or self.assignment.settings.hand_in.files:
+        if not (recorded and recorded[1]) or self.assignment.settings.hand_in.files:
             return upload
         names = {Path(file).name for file in recorded[1].handed_in}
         files = {path: data for path, data in upload.files.items() if Path(path).name not in names}

@@ -2,21 +2,25 @@
 
 import ctypes
 import os
+import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from time import monotonic, sleep
+from time import monotonic, process_time, sleep
 from types import FrameType, ModuleType
 from typing import Any
 
-from grader.assignment.kit_folder import CHECKS
 from grader.assignment.settings import Settings, Task
 from grader.sandbox.imports import modules_in
 from grader.sandbox.line import WALL_FACTOR
 from grader.sandbox.session import Conditions, Session
-from grader.submission.choose import Code, choose, module_name
-from grader.submission.upload import read_upload
+from grader.submission.choose import Code, module_name
 from grader.worker.host import Host, Trace, clock
+
+# Ends a wait in the operating system, so that the exception arrives. Windows has no such signal.
+WAKE = getattr(signal, "SIGUSR1", None)
 
 
 class TookTooLong(BaseException):
@@ -33,21 +37,34 @@ class InlineSession(Session):
         self.checks = checks.resolve()
         self.debugging = "pydevd" in sys.modules  # the debugger of VS Code and PyCharm
         self.is_open, self.is_stale = True, False
+        self._withheld: list[str] = []
         self.host = Host(root.resolve(), is_worker=False)
         self.host.open(list(code.files), code.chosen, code.helpers, code.folder)
+        self._is_running = False
+        if WAKE:
+            signal.signal(WAKE, lambda *_: None)
         threading.Thread(target=self._watch, args=(threading.get_ident(),), daemon=True).start()
 
-    @classmethod
-    def in_folder(cls, root: Path, settings: Settings, checks: Path) -> "InlineSession":
-        code = choose(read_upload(root, skip=CHECKS), settings.files, stubs={})
-        return cls(root, code, settings, checks)
+    @property
+    def knows_secrets(self) -> bool:
+        """Whoever runs the checks here has their inputs anyway."""
+        return False
+
+    @knows_secrets.setter
+    def knows_secrets(self, _: bool) -> None:
+        pass
+
+    def is_students(self, frame: FrameType) -> bool:
+        return bool(self.host.loader.locate(frame.f_code.co_filename, frame.f_lineno or 0))
 
     def use(self, conditions: Conditions) -> None:
         self.accident = None
-        if conditions != self.conditions or self.is_stale:
+        is_new = conditions != self.conditions or list(conditions.forbidden) != self._withheld
+        if is_new or self.is_stale:
             before = dict(self.host.loader.modules)
-            if conditions.forbidden != self.conditions.forbidden:
-                self.host.withhold(list(conditions.forbidden))
+            if list(conditions.forbidden) != self._withheld:
+                self._withheld = list(conditions.forbidden)
+                self.host.withhold(self._withheld)
             self.conditions, self.is_stale = conditions, False
             self.generation += 1
             self.host.reload(dict(conditions.sources), list(conditions.stand_ins))
@@ -94,24 +111,37 @@ class InlineSession(Session):
         except Exception:
             return old
 
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        self._is_running = True
+        try:
+            yield
+        finally:
+            self._is_running = False
+
     def _watch(self, thread: int) -> None:
-        call, since = None, 0.0
+        """Time each call of student code. A check may also wait for ever, as for its process."""
+        call, since, used = None, 0.0, 0.0
         while self.is_open:
             sleep(0.2)
-            latest = self._outermost_call(sys._current_frames().get(thread))
+            innermost = sys._current_frames().get(thread)
+            students = self._outermost_call(innermost)
+            latest = students or (innermost if self._is_running else None)
             if latest is not call or not latest or self.debugging:
-                call, since = latest, monotonic()
+                call, since, used = latest, monotonic(), process_time()
                 continue
             is_import = latest.f_code.co_name == "<module>"
             limit = self.limits.import_seconds if is_import else self.seconds
-            if monotonic() - since > limit * WALL_FACTOR:
+            if process_time() - used > limit or monotonic() - since > limit * WALL_FACTOR:
                 throw = ctypes.pythonapi.PyThreadState_SetAsyncExc
                 throw(ctypes.c_ulong(thread), ctypes.py_object(TookTooLong))
+                if WAKE:
+                    signal.pthread_kill(thread, WAKE)
 
     def _outermost_call(self, frame: FrameType | None) -> FrameType | None:
         found = None
         while frame:
-            if self.host.loader.locate(frame.f_code.co_filename, frame.f_lineno or 0):
+            if self.is_students(frame):
                 found = frame
             frame = frame.f_back
         return found

@@ -8,7 +8,7 @@ from textwrap import dedent
 import pytest
 from helpers import write
 
-from grader.commands.kit.prune import Name, prune
+from grader.commands.kit.prune import Name, Wanted, prune
 
 CHECK = "\ndef test_hidden():\n    assert {hidden}\n\ndef test_shown():\n    assert {shown}\n"
 
@@ -322,7 +322,7 @@ def checks(files):
 def pruned(files):
     shown = [name for name, is_shown in checks(files) if is_shown]
     hidden = [name for name, is_shown in checks(files) if not is_shown]
-    return prune(files, shown, hidden, stored=[Name("answers.py", "inputs")])
+    return prune(files, Wanted(shown, hidden, inputs=[Name("answers.py", "inputs")]))
 
 
 @pytest.mark.parametrize("name", SUITES)
@@ -343,11 +343,13 @@ def test_a_visible_check_stays_as_it_was_written():
     check = (
         '@mark(  1  )\ndef test_shown():\n    """Title."""\n    # Why.\n    assert "x"  # How.\n'
     )
-    assert prune({"test_it.py": check}, [Name("test_it.py", "test_shown")]) == {"test_it.py": check}
+    assert prune({"test_it.py": check}, Wanted([Name("test_it.py", "test_shown")])) == {
+        "test_it.py": check
+    }
 
 
 def test_a_method_that_the_solution_calls_is_kept():
     files = suite("class Spy:\n    def fit(self): pass", shown="Spy()", hidden="Spy().fit")
     names = [Name("test_it.py", "test_shown")], [Name("test_it.py", "test_hidden")]
-    assert "def fit" not in prune(files, *names)["test_it.py"]
-    assert "def fit" in prune(files, *names, asked_for=["fit"])["test_it.py"]
+    assert "def fit" not in prune(files, Wanted(*names))["test_it.py"]
+    assert "def fit" in prune(files, Wanted(*names, attributes=["fit"]))["test_it.py"]

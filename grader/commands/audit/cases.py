@@ -1,100 +1,141 @@
-"""What the audit grades, and what each case must get."""
+"""What the audit grades."""
 
-import ast
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from grader.assignment.folders import Assignment
-from grader.assignment.settings import Settings
-from grader.commands.audit.gallery import Entry, Gallery, apply, reference_sources
+from grader.assignment.source import MAGIC, statements_of
+from grader.commands.audit.answers import (
+    Cell,
+    Cells,
+    as_files,
+    definitions,
+    reference_cells,
+    returning,
+)
+from grader.commands.audit.gallery import Answer, Gallery, apply
 from grader.commands.audit.mutants import Mutant, mutants
+from grader.marking.check import Check
+from grader.submission.notebook import code_text
 
+Kind = Literal["reference", "template", "partial", "right", "wrong", "nonsense", "broken", "mutant"]
 # Whatever the assignment, these must earn nothing and must not trip up a check.
 NONSENSE = ["None", "0", "'text'", "[]", "[[1.0, 2.0], [3.0]]", "float('nan')", "object()"]
 
 
 @dataclass(frozen=True)
 class Case:
-    kind: str  # "reference", "template", "right", "wrong", "nonsense" or "mutant"
+    kind: Kind
     name: str
-    sources: dict[str, str]
-    tasks: list[str]  # those that the change can touch, the changed one first
-    entry: Entry | None = None
+    files: dict[str, bytes]  # in place of the reference's
+    task: str = ""  # the one that is changed
+    tasks: tuple[str, ...] = ()  # those that the change can touch; by default all
+    is_whole_upload: bool = False  # none of the reference's other files is handed in
+    answer: Answer | None = None
     excuse: str | None = None  # why this mutant may survive
     seed: str | None = None  # instead of the assignment's
+    only: tuple[str, ...] = ()  # the ids of the checks to run, if not all that it can touch
+
+    def touches(self, check: Check) -> bool:
+        if self.only:
+            return check.id in self.only
+        return not (self.tasks and check.task) or check.task in self.tasks
 
 
 def cases(assignment: Assignment, gallery: Gallery, mutate: bool, seeds: int) -> Iterator[Case]:
-    settings, sources = assignment.settings, reference_sources(assignment)
-    stubs = {file: text.decode("utf-8-sig") for file, text in assignment.stubs().items()}
     fixed = [
-        Case("reference", "the reference", sources, list(settings.tasks)),
-        Case("template", "the template", stubs, list(settings.tasks)),
+        Case("reference", "the reference", {}),
+        Case("template", "the template", assignment.stubs(), is_whole_upload=True),
+        *gallery_cases(assignment, gallery),
     ]
-    for kind, entries in (("right", gallery.right), ("wrong", gallery.wrong)):
-        for entry in entries:
-            edited, name = apply(entry, sources, settings), f"{entry.task}: {entry.name}"
-            fixed.append(Case(kind, name, edited, _touched(entry.task, settings), entry))
     yield from fixed
-
-    for name, task in settings.tasks.items():
-        for value in NONSENSE:
-            source = _returning(sources[task.file], name, value)
-            yield Case(
-                "nonsense", f"{name} returns {value}", {**sources, task.file: source}, [name]
-            )
-
-    for file in settings.files if mutate else []:
-        for mutant in mutants(sources[file]):
-            diff = f"{file}, line {mutant.line}\n    - {mutant.before}\n    + {mutant.after}"
-            tasks = _touched(_task_at(mutant.line, sources[file], file, settings), settings)
-            edited = {**sources, file: mutant.source}
-            yield Case("mutant", diff, edited, tasks, excuse=_excuse(mutant, gallery))
-
+    # They ask nothing, but give the checks of what is handed in their chance to fail.
+    code = as_files(assignment, reference_cells(assignment))
+    yield Case("partial", "only the code", code, is_whole_upload=True)
+    yield Case("partial", "no files", {}, is_whole_upload=True)
+    yield from _nonsense(assignment)
+    yield from _mutants(assignment, gallery) if mutate else []
     for number in range(1, seeds + 1):
         for case in fixed:
-            yield dataclasses.replace(case, seed=f"{settings.seed} {number}")
+            yield dataclasses.replace(case, seed=f"{assignment.settings.seed} {number}")
 
 
-def _touched(changed: str, settings: Settings) -> list[str]:
-    """Each file has a worker of its own, so only its tasks and their dependants can change."""
-    found = [changed]
-    for name, task in settings.tasks.items():
-        if task.file == settings.tasks[changed].file or set(task.needs) & set(found):
+def gallery_cases(assignment: Assignment, gallery: Gallery) -> Iterator[Case]:
+    groups: dict[Kind, list[Answer]] = {"right": gallery.right, "wrong": gallery.wrong}
+    for kind, answers in groups.items():
+        for answer in answers:
+            name = f"{answer.task}: {answer.name}" if answer.task else answer.name
+            task = answer.task if assignment.settings.tasks else ""
+            case = _changed(assignment, kind, name, apply(answer, assignment), task)
+            yield dataclasses.replace(case, answer=answer)
+
+
+def _changed(assignment: Assignment, kind: Kind, name: str, cells: Cells, task: str) -> Case:
+    files = as_files(assignment, cells)
+    return Case(kind, name, files, task, _touched(assignment, task, list(files)))
+
+
+def _touched(assignment: Assignment, changed: str, files: list[str]) -> tuple[str, ...]:
+    """The tasks in these files or in one that imports them, and those that need such a task."""
+    code = assignment.code
+    for file in files:
+        files += [f for f in code if f not in files and code[file].module in code[f].imports]
+    found = [changed] if changed else []
+    for name, task in assignment.settings.tasks.items():
+        if task.file in files or set(task.needs) & set(found):
             found.append(name)
-    return list(dict.fromkeys(found))
+    return tuple(dict.fromkeys(found))
 
 
-def _definition(tree: ast.Module, name: str) -> ast.stmt | None:
-    definitions = (n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.ClassDef))
-    return next((node for node in definitions if node.name == name), None)
+def _nonsense(assignment: Assignment) -> Iterator[Case]:
+    tasks, cells = assignment.settings.tasks, reference_cells(assignment)
+    for name in tasks or [""]:
+        for value in NONSENSE:
+            edited = returning(cells, value, tasks.get(name), tasks.values())
+            if edited.items() <= cells.items():
+                break
+            title, files = f"{name or 'everything'} returns {value}", as_files(assignment, edited)
+            yield Case("nonsense", title, files, name, (name,) if name else ())
+            if value == "None" and len(tasks) > 1:
+                yield Case("broken", title, files, name)
 
 
-def _task_at(line: int, source: str, file: str, settings: Settings) -> str:
-    """The innermost task that is defined around this line, or else the file's first."""
-    names = [name for name, task in settings.tasks.items() if task.file == file]
-    tree = ast.parse(source)
+def _mutants(assignment: Assignment, gallery: Gallery) -> Iterator[Case]:
+    """Of the lines that students write."""
+    cells, stubs = reference_cells(assignment), assignment.stubs()
+    given = {(file, line.strip()) for file in stubs for line in code_text(stubs[file]).splitlines()}
+    for cell, text in cells.items():
+        plain = MAGIC.sub(r"\1pass", text) if cell.file.endswith(".ipynb") else text
+        own = {other: cells[other] for other in cells if other.file == cell.file}
+        for mutant in mutants(plain) if statements_of(text) else []:
+            if (cell.file, mutant.before) not in given:
+                name = f"{cell}, line {mutant.line}\n    - {mutant.before}\n    + {mutant.after}"
+                task = _task_at(assignment, cell, mutant.line)
+                case = _changed(assignment, "mutant", name, {**own, cell: mutant.source}, task)
+                yield dataclasses.replace(case, excuse=_excuse(mutant, gallery))
+
+
+def _task_at(assignment: Assignment, cell: Cell, line: int) -> str:
+    """The innermost task that is defined around this line, if any."""
+    text = assignment.code[cell.file].cells[cell.number]
     around = {
         node.lineno: name
-        for name in names
-        if (node := _definition(tree, name)) and node.lineno <= line <= (node.end_lineno or 0)
+        for name, task in assignment.settings.tasks.items()
+        if task.file == cell.file
+        for node in definitions(text, task.name, task.method_of)
+        if node.lineno <= line <= (node.end_lineno or 0)
     }
-    return around[max(around)] if around else names[0]
-
-
-def _returning(source: str, name: str, value: str) -> str:
-    """The source, with the task's function, or each method of its class, returning `value`."""
-    tree = ast.parse(source)
-    for node in ast.walk(_definition(tree, name) or tree):
-        if isinstance(node, ast.FunctionDef) and node.name != "__init__":
-            node.body = ast.parse(f"return {value}").body
-    return ast.unparse(tree)
+    return around[max(around)] if around else ""
 
 
 def _excuse(mutant: Mutant, gallery: Gallery) -> str | None:
+    def holds(line: str, text: str) -> bool:
+        return text.replace(" ", "") in line.replace(" ", "")
+
     for entry in gallery.equivalent:
-        fits = not entry.becomes or any(text in mutant.after for text in entry.becomes)
-        if entry.line in mutant.before and fits:
+        fits = not entry.becomes or any(holds(mutant.after, text) for text in entry.becomes)
+        if holds(mutant.before, entry.line) and fits:
             return entry.why
     return None

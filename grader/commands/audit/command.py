@@ -1,6 +1,5 @@
 """grader audit"""
 
-import os
 import sys
 from pathlib import Path
 
@@ -14,10 +13,15 @@ from grader.commands import options
 @click.option("--mutants/--no-mutants", default=True, help="Also mutate the reference.")
 @click.option("--seeds", default=0, type=click.IntRange(0), help="Repeat the gallery on N others.")
 @click.option("--show-equivalent", is_flag=True, help="List the mutants that the gallery excuses.")
-@click.option("--jobs", default=os.cpu_count(), type=click.IntRange(1), help="Default: all cores.")
+@click.option("--jobs", type=click.IntRange(1), help="Default: all cores.")
 @options.course
 def audit(
-    name: str, mutants: bool, seeds: int, show_equivalent: bool, jobs: int, course: Path | None
+    name: str,
+    mutants: bool,
+    seeds: int,
+    show_equivalent: bool,
+    jobs: int | None,
+    course: Path | None,
 ) -> None:
     """Measure how strong and how fair an assignment's checks are. Exits 1 on any problem."""
     from grader.assignment.folders import find_assignment
@@ -27,8 +31,8 @@ def audit(
 
     assignment = find_assignment(course, name)
     todo = list(cases(assignment, read_gallery(assignment), mutants, seeds))
-    running = run.audit(assignment, todo, jobs)
-    with click.progressbar(running, len(todo), "Auditing", show_pos=True, file=sys.stderr) as bar:
-        findings = list(bar)
-    click.echo("\n".join(summary.summary(findings, show_equivalent)))
-    sys.exit(bool(summary.problems(findings)))
+    done = run.audit(assignment, todo, jobs)
+    problems = list(summary.problems(done))
+    excused = summary.equivalents(done) if show_equivalent else []
+    click.echo("\n".join([*excused, *problems, *summary.figures(done)]))
+    sys.exit(bool(problems))

@@ -1,19 +1,20 @@
 """An assignment's gallery.toml: right and wrong answers, written as edits of the reference."""
 
-import ast
 import textwrap
 
 from grader.assignment.folders import Assignment
-from grader.assignment.settings import Settings, Table
+from grader.assignment.settings import Table, Task
 from grader.assignment.toml_file import read_toml
+from grader.commands.audit.answers import Cells, redefined, reference_cells
 from grader.errors import UsageError, suggest
 
 
-class Entry(Table, frozen=True):
-    task: str  # whose file is edited; a wrong answer must lose marks here, and only here
+class Answer(Table, frozen=True):
     name: str
+    task: str = ""  # a wrong answer must lose marks here, and only here
+    file: str = ""  # the one that is edited; by default the task's, or else any
     code: str = ""  # definitions that replace those of the same name, and anything new
-    edit: list[list[str]] = []  # pairs of old and new text
+    edit: list[tuple[str, str]] = []  # old and new text
     mistake: str | None = None  # the label that the feedback should give
     points: float | None = None  # exactly what the task should earn
 
@@ -25,8 +26,8 @@ class Equivalent(Table, frozen=True):
 
 
 class Gallery(Table, frozen=True):
-    right: list[Entry] = []
-    wrong: list[Entry] = []
+    right: list[Answer] = []
+    wrong: list[Answer] = []
     equivalent: list[Equivalent] = []
 
 
@@ -35,41 +36,22 @@ def read_gallery(assignment: Assignment) -> Gallery:
     return read_toml(path, Gallery) if path.exists() else Gallery()
 
 
-def reference_sources(assignment: Assignment) -> dict[str, str]:
-    files = assignment.settings.files
-    return {file: (assignment.reference / file).read_text(encoding="utf-8-sig") for file in files}
-
-
-def apply(entry: Entry, sources: dict[str, str], settings: Settings) -> dict[str, str]:
-    """The sources, by file, with the entry's changes made."""
-    if entry.task not in settings.tasks:
-        raise UsageError(f"gallery.toml, '{entry.name}': {suggest(entry.task, [*settings.tasks])}")
-    file = settings.tasks[entry.task].file
-    source = _redefined(sources[file], textwrap.dedent(entry.code))
-    for edit in entry.edit:
-        if len(edit) != 2 or source.count(edit[0]) != 1:
-            raise UsageError(f"gallery.toml, '{entry.name}': {edit[:1]} must occur once in {file}.")
-        source = source.replace(edit[0], edit[1])
-    return {**sources, file: source}
-
-
-def _redefined(source: str, code: str) -> str:
-    """Put each function or method of `code` in place of its namesake, and the rest at the end."""
-    code_lines = code.split("\n")
-    for new in ast.parse(code).body:
-        text = "\n".join(code_lines[_first_line(new) : new.end_lineno])
-        lines, name = source.rstrip().split("\n"), getattr(new, "name", None)
-        for old in ast.walk(ast.parse(source)):
-            if isinstance(old, ast.FunctionDef | ast.ClassDef) and old.name == name:
-                lines[_first_line(old) : old.end_lineno] = [
-                    textwrap.indent(text, " " * old.col_offset)
-                ]
-                break
-        else:
-            lines += ["", text]
-        source = "\n".join(lines) + "\n"
-    return source
-
-
-def _first_line(node: ast.stmt) -> int:
-    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]) - 1
+def apply(answer: Answer, assignment: Assignment) -> Cells:
+    """The cells of the file that the answer changes, with its changes made."""
+    settings, where = assignment.settings, f"gallery.toml, '{answer.name}'"
+    if answer.task and settings.tasks and answer.task not in settings.tasks:
+        raise UsageError(f"{where}: no such task. {suggest(answer.task, [*settings.tasks])}")
+    task = settings.tasks.get(answer.task, Task())
+    file = answer.file or task.file
+    if file and file not in settings.files:
+        raise UsageError(f"{where}: no such graded file. {suggest(file, settings.files)}")
+    cells = {c: text for c, text in reference_cells(assignment).items() if file in ("", c.file)}
+    try:
+        cells = redefined(cells, textwrap.dedent(answer.code), task.method_of)
+    except SyntaxError as error:
+        raise UsageError(f"{where}: line {error.lineno} of its code: {error.msg}.") from None
+    for old, new in answer.edit:
+        if sum(text.count(old) for text in cells.values()) != 1:
+            raise UsageError(f"{where}: {old!r} must occur once in {file or 'the reference'}.")
+        cells = {cell: text.replace(old, new) for cell, text in cells.items()}
+    return cells

@@ -1,116 +1,202 @@
 """The students' kit: the template, the visible checks, and enough of the grader to run them."""
 
-import json
+import re
+import tempfile
+from collections.abc import Iterable
+from importlib import metadata
 from pathlib import Path
 
 import msgspec
 
-from grader.assignment.folders import Assignment
-from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE
+from grader.assignment.folders import BUNDLED, Assignment
+from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE, Kit, digest_of
+from grader.assignment.source import Source, is_code
 from grader.checks.store import Store
 from grader.commands.archive import Files, write_tree, write_zip
-from grader.commands.kit.prune import Name, Sources, prune
+from grader.commands.kit import leaks, tools, verify
+from grader.commands.kit.prune import Name
+from grader.commands.kit.record import Record, run_kit
 from grader.commands.kit.runtime import runtime_for
+from grader.commands.kit.selection import Selection
 from grader.errors import UsageError
+from grader.files import check_replaceable
 from grader.marking.check import Check
-from grader.marking.suite import Suite, prepare, rehearse
+from grader.marking.suite import Suite, prepare, reference_upload
 from grader.reports.assemble import scale_of
 from grader.sandbox.launch import open_runner
+from grader.sandbox.runner import Runner
 
-REQUIREMENTS = """\
-gradescope-utils>=0.5
-hypothesis>=6.168
-matplotlib>=3.10
-msgspec>=0.19
-numpy>=2.2
-pytest>=9
-scikit-learn>=1.7
-scipy>=1.15
-"""
-PYTEST_INI = f"""\
-[pytest]
-testpaths = {CHECKS}
-pythonpath = {CHECKS}
-addopts = --tb=no -rN --no-header --disable-warnings -p no:hypothesispytest
-filterwarnings = ignore::PendingDeprecationWarning
-"""
-CONFTEST = '''\
-"""Connects pytest to the checks. You need not change or hand in this file."""
-
-import os
-from pathlib import Path
+# No newer than Colab's, so that installing them upgrades nothing there.
+REQUIREMENTS = [
+    *("gradescope-utils>=0.5", "matplotlib>=3.9", "msgspec>=0.19", "numpy>=2.1"),
+    *("pytest>=8.4,<10", "scikit-learn>=1.6", "scipy>=1.14"),
+]
 
 
-def pytest_configure(config):
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in grading; set before NumPy loads
-    from grader.commands.kit.local import LocalMarker
-
-    config.pluginmanager.register(LocalMarker.for_kit(Path(__file__).parent))
-'''
-PACK = f'''\
-"""Packs your work into the zip that you upload. Run: python pack.py"""
-
-import sys
-from pathlib import Path
-
-here = Path(__file__).resolve().parent
-sys.path[0] = str(here / "{CHECKS}")
-
-from grader.commands.kit.pack import main
-
-main(here)
-'''
-
-
-def write_kit(assignment: Assignment, out: Path) -> None:
+def write_kit(assignment: Assignment, out: Path) -> list[str]:
+    """Returns what the instructor should know about the kit."""
     if out.suffix == ".zip":
-        return write_zip(kit_files(assignment), out, prefix=f"{out.stem}/")
-    if out.exists() and any(out.iterdir()):
+        check_replaceable(out)
+    elif out.exists() and (out.is_file() or any(out.iterdir())):
         raise UsageError(f"{out} is not empty. Choose a new folder, so that nothing is lost.")
-    return write_tree(kit_files(assignment), out)
-
-
-def kit_files(assignment: Assignment) -> Files:
-    seed = f"the students' own inputs for {assignment.name}"
-    recorded = Suite(assignment, Store(None), seed)
     with open_runner(assignment, [], [], trust=True) as runner:
-        checks = prepare(assignment, runner).checks
-        rehearse(recorded, runner, only_visible=True)
-    files = {STORE: recorded.store.content()}
-    template = assignment.template_files()
-
-    sources = {"conftest.py": CONFTEST, "pack.py": PACK}
-    sources |= {f"{CHECKS}/{path}": text for path, text in _visible(assignment, checks).items()}
-    scripts = [text.decode("utf-8-sig") for path, text in template.items() if path.endswith(".py")]
-    runtime = runtime_for([*sources.values(), *scripts])
-    sources |= {f"{CHECKS}/{path}": text for path, text in runtime.items()}
-
-    public = msgspec.structs.replace(assignment.settings, seed=seed, visibility={})
-    hidden = [
-        check.points * scale_of(public, checks) for check in checks if check.visibility != "visible"
-    ]
-    manifest = {
-        "settings": msgspec.to_builtins(public),
-        "scale": scale_of(public, checks),
-        "hidden_points": sum(hidden) if hidden else None,
-    }
-    sources |= {MANIFEST: json.dumps(manifest, indent=2), "pytest.ini": PYTEST_INI}
-    own_requirements = template.get("requirements.txt", b"").decode("utf-8-sig")
-    sources["requirements.txt"] = REQUIREMENTS + own_requirements
-    return template | files | {path: text.encode() for path, text in sources.items()}
+        builder = _Builder(assignment, runner)
+        files = builder.build()
+    if out.suffix == ".zip":
+        write_zip(files, out, prefix=f"{out.stem}/")
+    else:
+        write_tree(files, out)
+    return builder.notes
 
 
-def _visible(assignment: Assignment, checks: list[Check]) -> Sources:
-    def name(check: Check) -> Name:
-        file, *names = check.id.rpartition("[")[0].split("::")
-        return Name(file, ".".join(names))
+class _Builder:
+    def __init__(self, assignment: Assignment, runner: Runner) -> None:
+        self.assignment, self.runner = assignment, runner
+        self.template = assignment.template_files()
+        for file in tools.SCRIPTS.keys() & self.template.keys() - {"check.py"}:
+            raise UsageError(f"The kit has a {file} of its own. Rename the template's.")
+        self.suite = prepare(assignment, runner)
+        self.seed = f"the students' own inputs for {assignment.name}"
+        self.notes: list[str] = []
+        upload = reference_upload(assignment).files
+        self.solution = {
+            file: content
+            for file, content in upload.items()
+            if not (file in self.template and file in assignment.supplied())
+            and file not in tools.SCRIPTS
+        }
 
-    sources = prune(
-        {path.name: path.read_text("utf-8-sig") for path in assignment.checks.glob("*.py")},
-        visible=[name(check) for check in checks if check.visibility == "visible"],
-        hidden=[name(check) for check in checks if check.visibility != "visible"],
-        stored=[Name(f"{c.inputs_name[0]}.py", c.inputs_name[1]) for c in checks if c.inputs_name],
-    )
-    if "mistakes.py" in sources:
-        raise UsageError("A check imports mistakes.py, which students must not get.")
-    return sources
+    def build(self) -> Files:
+        checks, solutions = self._without_solutions()
+        selection = Selection(self.suite, self._public(checks), solutions)
+        with selection.rehearsed(self.runner, self.seed) as rehearsed:
+            verify.require_every_answer(rehearsed)
+        files, on_reference = self._with_data(selection, rehearsed.store)
+        on_template = _run(files)
+        skipped = {check.title for check in selection.checks if check.skip_reason}
+        for record in (on_reference, on_template):
+            if fault := verify.fault_in(record, skipped, is_reference=record is on_reference):
+                raise UsageError(fault)
+        self.notes.append(
+            f"In a clean folder, the kit gives the reference {on_reference.score:g} points "
+            f"and the template {on_template.score:g}."
+        )
+        return files
+
+    def _without_solutions(self) -> tuple[list[Check], list[Name]]:
+        """The visible checks that need no class that solves a task, and the functions that do."""
+        checks = [check for check in self.suite.checks if check.visibility == "visible"]
+        solutions = dict(leaks.solutions_in(Selection(self.suite, checks)))
+        for name, is_class in solutions.items():
+            fate = "the kit has only its answers"
+            if is_class:
+                sources = {check: Selection(self.suite, [check]).sources for check in checks}
+                definition = re.compile(rf"^class {name.qualified}\b", re.MULTILINE)
+                checks = [c for c in checks if not definition.search(sources[c].get(name.path, ""))]
+                fate = "the checks that use it stay out of the kit. They could use 'reference'"
+            self.notes.append(f"{name.qualified} in {name.path} solves a task, so {fate}.")
+        return checks, [name for name, is_class in solutions.items() if not is_class]
+
+    def _public(self, checks: list[Check]) -> list[Check]:
+        """Those that are no part of a contest."""
+
+        def run(checks: list[Check]) -> tuple[Record, set[str]]:
+            some = Selection(self.suite, checks)
+            with some.rehearsed(self.runner, self.seed) as rehearsed:
+                record = _run(self._files(some, rehearsed.store, some.data) | self.solution)
+            return record, _data_read(record, some)
+
+        whole, unranked = Selection(self.suite, checks), [c for c in checks if not c.leaderboard]
+        handed_in = {file for file in self.solution if not is_code(file)}
+        has_scores = unranked != checks or "partial_credit" in "".join(whole.sources.values())
+        if not (whole.data and (handed_in or has_scores)):
+            return unranked
+        public = leaks.without_answer_keys(checks, handed_in, run)
+        self.notes += dict.fromkeys(
+            f"{check.name} ({check.place}) stays out of the kit, since it reads data that may be "
+            f"hidden labels. Data in student_template/{self.assignment.name} count as public."
+            for check in unranked
+            if check not in public
+        )
+        return public
+
+    def _with_data(self, selection: Selection, store: Store) -> tuple[Files, Record]:
+        """The kit with the data that its checks open, and its run on the reference."""
+        files = self._files(selection, store, selection.data)
+        data = _data_read(first := _run(files | self.solution), selection)
+        # A library in C, or another process, opens files unseen. Then the source has to name them.
+        text = "".join(selection.sources.values())
+        named = {file for file in selection.data if file.rpartition("/")[2] in text}
+        for chosen in (data, data | named):
+            files = self._files(selection, store, chosen)
+            record = _run(files | self.solution) if chosen != selection.data else first
+            if record.score >= first.score or named <= data:
+                break
+        if chosen:
+            self.notes.append(
+                f"Students get these data of the checks: {', '.join(sorted(chosen))}."
+            )
+        return files, record
+
+    def _files(self, selection: Selection, store: Store, data: Iterable[str]) -> Files:
+        assignment, checks = self.assignment, selection.checks
+        suite = {path: text.encode() for path, text in selection.sources.items()}
+        suite |= {path: (assignment.checks / path).read_bytes() for path in sorted(data)}
+        selection.describe(store, list(suite))
+        scripts = [Source(Path(), f, content) for f, content in self.template.items() if is_code(f)]
+        runtime = runtime_for(
+            [*tools.SCRIPTS.values(), *selection.sources.values(), *(s.text for s in scripts)]
+        )
+        texts = tools.SCRIPTS | {
+            "pytest.ini": tools.pytest_ini(
+                c.id.partition("::")[0] for c in checks if not c.is_doctest
+            ),
+            "requirements.txt": "".join(f"{line}\n" for line in self._requirements(selection)),
+        }
+        texts |= {f"{CHECKS}/{path}": text for path, text in runtime.items()}
+        files = self.template | {path: text.encode() for path, text in texts.items()}
+        files |= {file: self.template[file] for file in self.template.keys() & {"check.py"}}
+        files |= {f"{CHECKS}/{path}": content for path, content in suite.items()}
+        return files | {STORE: store.content(), MANIFEST: msgspec.json.encode(self._kit(checks))}
+
+    def _kit(self, checks: list[Check]) -> Kit:
+        assignment, stubs = self.assignment, self.assignment.stubs()
+        scale = scale_of(assignment.settings, self.suite.checks)
+        hidden = [check.points * scale for check in self.suite.checks if check not in checks]
+        return Kit(
+            msgspec.structs.replace(assignment.settings, seed=self.seed, visibility={}),
+            scale,
+            round(sum(hidden), 4) if any(hidden) else None,
+            stubs,
+            {file: digest_of(self.template[file]) for file in assignment.supplied()},
+            _libraries_in_grading(self.suite),
+        )
+
+    def _requirements(self, selection: Selection) -> list[str]:
+        lines = [*REQUIREMENTS]
+        if any(re.search(r"\bhypothesis\b", source) for source in selection.sources.values()):
+            lines.append(f"hypothesis=={metadata.version('hypothesis')}")  # to draw the same inputs
+        if any(file.endswith(".ipynb") for file in self.assignment.settings.files):
+            lines += ["ipython", "nbformat"]
+        return lines + self.assignment.requirements()
+
+
+def _libraries_in_grading(suite: Suite) -> list[str]:
+    """The image's, the suite's own, and any others that the reference imports."""
+    assignment = suite.assignment
+    lists = [BUNDLED / "requirements.txt", assignment.checks / "requirements.txt"]
+    text = "\n".join(path.read_text("utf-8-sig") for path in lists if path.exists())
+    imports = {name for file in assignment.settings.files for name in assignment.code[file].imports}
+    providers = metadata.packages_distributions()
+    others = [library for name in imports for library in providers.get(name, [])]
+    return sorted({*re.findall(r"^\w[\w.-]*", text, re.MULTILINE), *others})
+
+
+def _data_read(record: Record, selection: Selection) -> set[str]:
+    return {file for file in selection.data if f"{CHECKS}/{file}" in record.all_opened}
+
+
+def _run(files: Files) -> Record:
+    with tempfile.TemporaryDirectory() as folder:
+        write_tree(files, Path(folder))
+        return run_kit(Path(folder).resolve(), "-q")

@@ -1,15 +1,18 @@
 """The modules of the grader that a kit needs."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 from grader.assignment.folders import PACKAGE
+from grader.assignment.source import statements_of
 
 
 def runtime_for(sources: Iterable[str]) -> dict[str, str]:
     """Those that these sources import, directly or through each other, by path."""
+    codecs = (f"import grader.boundary.{path.stem}" for path in PACKAGE.glob("boundary/*.py"))
     found: dict[str, str] = {}
-    queue = list(sources)
+    queue = [*sources, *codecs]  # a codec is imported by its name, when its value turns up
     for source in queue:
         for module in _imported(source):
             parts = module.split(".")
@@ -21,11 +24,20 @@ def runtime_for(sources: Iterable[str]) -> dict[str, str]:
     return found
 
 
+@cache
 def _imported(source: str) -> list[str]:
-    modules = []
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            modules += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return modules
+    return list(_imports_in(statements_of(source)))
+
+
+def _imports_in(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        match node:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(str(module), names):
+                yield from (module, *(f"{module}.{alias.name}" for alias in names))
+            case ast.If(ast.Name("TYPE_CHECKING")):
+                pass
+            case _:
+                inside = ast.iter_child_nodes(node)
+                yield from _imports_in(child for child in inside if not isinstance(child, ast.expr))

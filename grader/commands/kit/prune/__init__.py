@@ -1,18 +1,18 @@
 """Cuts a suite down to what its visible checks need, by following the names in its source."""
 
 import ast
-import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from grader.commands.kit.prune.fixtures import Fixtures
 from grader.commands.kit.prune.needs import Needs
 from grader.commands.kit.prune.outline import Outline, Part, Place, Scope
-from grader.commands.kit.prune.uses import ITSELF, Function, chain_of, leading_chain
+from grader.commands.kit.prune.take import take_bodies, take_hidden_cases
+from grader.commands.kit.prune.uses import ITSELF, Function
 from grader.commands.kit.prune.write import write
 
 Sources = dict[str, str]  # by path
-STORED = "raise LookupError('The kit has only the stored answers of this function.')"
+ORACLE = "__import__('grader.checks').checks.oracle"
 
 
 class Name(NamedTuple):
@@ -22,21 +22,34 @@ class Name(NamedTuple):
     qualified: str  # such as "TestTree.test_depth"
 
 
-def prune(
-    sources: Mapping[str, str],
-    visible: Collection[Name],
-    hidden: Collection[Name] = (),
-    stored: Collection[Name] = (),
-    asked_for: Collection[str] = (),
-) -> Sources:
-    """The modules that the `visible` checks need, each with only the statements that they need.
+class Wanted(NamedTuple):
+    visible: Collection[Name]
+    hidden: Collection[Name] = ()
+    extra: Collection[Name] = ()  # more to keep; an empty name stands for all that is not hidden
+    inputs: Collection[Name] = ()  # functions whose examples are stored
+    oracles: Collection[Name] = ()  # functions to treat as if they had @oracle
+    attributes: Collection[str] = ()  # that a solution may use on what a check gives it
+    outside: Collection[str] = ()  # modules that are the student's, whatever the suite holds
 
-    Oracles and `stored` functions lose their bodies. `asked_for` are the attributes that a
-    solution may use on the objects that a check gives it.
+
+def prune(sources: Mapping[str, str], wanted: Wanted, with_oracles: bool = False) -> Sources:
+    """The modules that the visible checks need, each with only the statements that they need.
+
+    Oracles and input functions lose their bodies, unless `with_oracles`.
     """
+    visible, hidden = wanted.visible, wanted.hidden
     trees = {path: ast.parse(source, path) for path, source in sources.items()}
-    bodies = list(_empty_bodies(Outline(trees), stored))
-    outline = Outline(trees)
+    removed = [(path, case) for path, tree in trees.items() for case in take_hidden_cases(tree)]
+    outline = Outline(trees, wanted.outside)
+    for name in wanted.oracles:
+        for part in _functions(_places(outline, name)):
+            assert isinstance(part.node, Function)
+            part.node.decorator_list.append(ast.parse(ORACLE, mode="eval").body)
+    if not with_oracles:
+        known = [name for name in wanted.inputs if name.path in trees]
+        inputs = [part for name in known for part in _functions(_places(outline, name))]
+        removed += take_bodies(outline, inputs)
+    outline = Outline(trees, wanted.outside)
     homes = {name: _home(outline, name) for name in [*visible, *hidden] if name.path in trees}
     places = {name: _places(outline, name) for name in homes}
     checks = {name: _functions(places[name]) for name in homes}
@@ -58,10 +71,12 @@ def prune(
             yield from (part for place in places[name] + used for part in needs.writers(place))
 
     solution = Part(Scope("module", ""))
-    needs.link_attributes(solution, asked_for)
-    kept = needs.closure([solution, *roots(visible)], set())
+    needs.link_attributes(solution, wanted.attributes)
+    extra = [place for name in wanted.extra for place in _places(outline, name)]
+    needed = [part for place in extra for part in needs.writers(place)]
+    kept = needs.closure([solution, *needed, *roots(visible)], set())
     secret_roots = list(roots(hidden))
-    for path, body in bodies:
+    for path, body in removed:
         secret_roots.append(Part(outline.modules[path], code=[body]))
         needs.link(secret_roots[-1])
     secret = set(filter(_can_be_secret, needs.closure(secret_roots, kept) - kept))
@@ -113,33 +128,3 @@ def _home(outline: Outline, name: Name) -> Scope:
     module, classes = outline.modules[name.path], name.qualified.split(".")[:-1]
     places = outline.resolve(module, (*classes, ITSELF))
     return next((p.scope for p in places if p.scope and p.name == ITSELF), module)
-
-
-def _empty_bodies(outline: Outline, stored: Collection[Name]) -> Iterator[tuple[str, ast.AST]]:
-    """Empty the functions whose answers are stored. Yield each as it was, with its path."""
-
-    def is_oracle(scope: Scope, node: ast.AST) -> bool:
-        places = outline.resolve(scope, leading_chain(node), aliases=True)
-        names = [place.name for place in places if not place.scope]
-        is_ours = any(name.startswith("grader.") and name.endswith(".oracle") for name in names)
-        return is_ours or chain_of(node)[-1:] == ("oracle",)
-
-    known = [name for name in stored if name.path in outline.modules]
-    found = {p.node: p.scope.path for name in known for p in _functions(_places(outline, name))}
-    for part in outline.parts:
-        scope = part.scope
-        for node in (node for code in part.code for node in ast.walk(code)):
-            match node:
-                case ast.FunctionDef() if any(is_oracle(scope, d) for d in node.decorator_list):
-                    found[node] = scope.path
-                case ast.Call(function, [wrapped]) if is_oracle(scope, function):
-                    found[wrapped] = scope.path
-                    for definition in outline.definitions(scope, chain_of(wrapped)):
-                        found[definition.node] = definition.scope.path
-    for emptied, path in found.items():
-        if isinstance(emptied, Function):
-            yield path, copy.copy(emptied)
-            emptied.body = ast.parse(STORED).body
-        elif isinstance(emptied, ast.Lambda):
-            yield path, copy.copy(emptied)
-            emptied.body = ast.Constant(None)

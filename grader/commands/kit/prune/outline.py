@@ -2,8 +2,9 @@
 
 import ast
 import posixpath
+import sys
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
@@ -79,7 +80,8 @@ class Place(NamedTuple):
 
 
 class Outline:
-    def __init__(self, trees: Mapping[str, ast.Module]) -> None:
+    def __init__(self, trees: Mapping[str, ast.Module], outside: Collection[str]) -> None:
+        self.outside = {*outside, *sys.stdlib_module_names}
         self.modules = {path: Scope("module", path) for path in trees}
         for path in trees:
             for folder in PurePosixPath(path).parents:  # a package needs no __init__.py
@@ -232,6 +234,10 @@ class Outline:
         if level := len(module) - len(module.lstrip(".")):
             return packages[level - 1] if level <= len(packages) else None
         top = module.partition(".")[0]
+        if top not in self.outside:  # the suite may have put any of its folders on the path
+            packages += self.modules.values()
+        elif top not in sys.stdlib_module_names:
+            return None
         return next((package for package in packages if self._submodule(package, top)), None)
 
     def _submodule(self, package: Scope, name: str) -> Scope | None:
@@ -239,7 +245,8 @@ class Outline:
         if package.kind != "module" or file != "__init__.py" or not name:
             return None
         path = posixpath.join(folder, name)
-        return self.modules.get(f"{path}/__init__.py") or self.modules.get(f"{path}.py")
+        found = self.modules.get(f"{path}/__init__.py") or self.modules.get(f"{path}.py")
+        return found or (package if path == "tests" else None)  # only its inside was copied
 
 
 def visible_from(scope: Scope) -> Scope:
