@@ -1,6 +1,10 @@
-"""Grades the worst submissions with the default limits, on half a CPU as on Gradescope (Linux)."""
+"""Grades the worst submissions with the default limits, on half a CPU as on Gradescope (Linux).
+
+Words on the command line, such as `memory`, select rows.
+"""
 
 import ast
+import json
 import os
 import subprocess
 import sys
@@ -20,6 +24,7 @@ ACCIDENTS = {
     "fills memory": "hoard = []\nwhile True: hoard.append(b'x' * 10**7)",
     "forks and fills memory": "import os; os.fork(); os.fork(); hoard = []\n"
     "while True: hoard.append(b'x' * 10**7)",
+    "returns an endless range": "return range(10**12)",
 }
 
 
@@ -38,15 +43,22 @@ def main(folder: Path) -> None:
         for name, accident in ACCIDENTS.items()
     }
     submissions["every import sleeps"] = dict.fromkeys(sources, ACCIDENTS["sleeps"])
+    upload, output = folder / "upload", folder / "results.json"
+    upload.mkdir()
     for title, files in submissions.items():
+        if not all(word in title for word in sys.argv[1:]):
+            continue
         for file, source in files.items():
-            (folder / file).write_text(source, "utf-8")
+            (upload / file).write_text(source, "utf-8")
         start = time.monotonic()
-        peak = peak_megabytes([GRADER, "grade", folder], seconds_apart=0.05)
+        peak = peak_megabytes([GRADER, "grade", upload, "--results", output], seconds_apart=0.05)
+        results = json.loads(output.read_text())
+        assert results["score"] == 0 and not results["extra_data"].get("incomplete")
         print(f"{title:<40} {time.monotonic() - start:4.0f} s {peak:4.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
+    subprocess.run([GRADER, "prepare", "regression_svm"], check=True)  # as the image's build does
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     rival = subprocess.Popen([sys.executable, "-c", SPIN])  # takes the other half of the core
     try:

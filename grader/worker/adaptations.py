@@ -89,6 +89,7 @@ class FileSemaphore:
 
     SemLock = _multiprocessing.SemLock  # wrapped, because its `_rebuild` cannot make a subclass
     SEM_VALUE_MAX = SemLock.SEM_VALUE_MAX
+    name: str | None  # None once no other process can open it
 
     def __init__(self, kind: int, value: int, maxvalue: int, name: str, unlink: bool) -> None:
         with _shared_path(name).open("xb") as file:
@@ -112,7 +113,7 @@ class FileSemaphore:
             access = mmap.PROT_READ | mmap.PROT_WRITE
             address = libc.mmap(None, size, access, mmap.MAP_SHARED, file.fileno(), offset)
         self.lock = self.SemLock._rebuild(address, kind, maxvalue, None)
-        self.name: str | None = name
+        self.name = name
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.lock, name)
