@@ -14,6 +14,7 @@ from grader.checks.trial import Comparison, running
 from grader.errors import Failure
 
 LARGEST = 1e100  # anything above has overflowed, and would overflow the check's own arithmetic
+MOST_LISTED = 4_000_000  # numbers in a result that is made of lists
 _short = reprlib.Repr()
 _short.maxother = _short.maxstring = 200
 
@@ -122,6 +123,8 @@ def numbers(result: Any) -> np.ndarray:
         raise Failure("nothing", "Your function returned None.")
     if type(result) is np.ndarray and result.dtype.kind == "f":
         return result.astype(float)
+    if _count(result, {}) > MOST_LISTED:
+        raise Failure("too-large", "Your code gave a result that is far too large.")
     result = _numeric(result, result)
     try:
         return np.array(result, dtype=float)
@@ -131,6 +134,17 @@ def numbers(result: Any) -> np.ndarray:
         return np.array([np.asarray(item, float).item() for item in result])
     except (ValueError, OverflowError, TypeError):
         raise Failure("shape", "The parts of your result have different lengths.") from None
+
+
+def _count(part: Any, counted: dict[int, float], depth: int = 0) -> float:
+    """How many numbers it stands for. A range, or a list that repeats another, can be vast."""
+    if isinstance(part, range):
+        return MOST_LISTED + 1 if part[MOST_LISTED:] else len(part)
+    if not isinstance(part, list | tuple) or depth >= 10:
+        return 1
+    if id(part) not in counted:
+        counted[id(part)] = sum(_count(item, counted, depth + 1) for item in part)
+    return counted[id(part)]
 
 
 def _numeric(part: Any, result: Any, depth: int = 0) -> Any:

@@ -8,6 +8,9 @@ import runpy
 import pytest
 from helpers import grade, solution, write
 
+from grader.checks import numbers
+from grader.errors import Failure
+
 pytestmark = pytest.mark.linux
 
 LENDING = """
@@ -182,6 +185,14 @@ def test_no_file_carries_graded_inputs_into_the_feedback(tmp_path):
     course = course_of(tmp_path, GENERATED, DOUBLE)
     results = grade(write(tmp_path / "upload", {"work.py": SMUGGLER}), *course)
     assert set(re.findall(r"loot: \[.", json.dumps(results))) == {"loot: []"}
+
+
+@pytest.mark.parametrize(
+    "vast", [range(10**30), [[[0] * 2000] * 2000] * 2000], ids=["range", "list"]
+)
+def test_a_vast_result_that_is_cheap_to_send_is_refused_at_once(vast):
+    with pytest.raises(Failure, match="far too large"):
+        numbers(vast)
 
 
 ZEROING = """
