@@ -15,7 +15,6 @@ from pathlib import Path
 from against_peer import GRADER, peak_megabytes
 
 from grader.assignment.folders import find_assignment
-from grader.commands.audit.gallery import reference_sources
 
 SPIN = "while True: pass"
 ACCIDENTS = {
@@ -37,7 +36,9 @@ def in_every_function(source: str, accident: str) -> str:
 
 
 def main(folder: Path) -> None:
-    sources = reference_sources(find_assignment(None, "regression_svm"))  # it has the most tasks
+    assignment = find_assignment(None, "regression_svm")  # it has the most tasks
+    paths = [assignment.reference / file for file in assignment.settings.files]
+    sources = {path.name: path.read_text("utf-8") for path in paths}
     submissions = {
         f"every function {name}": {f: in_every_function(s, accident) for f, s in sources.items()}
         for name, accident in ACCIDENTS.items()
