@@ -305,14 +305,14 @@ class RemoteSession(Session):
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        def give_up(*_: object) -> None:
-            raise self.stopped("timeout", self.seconds)
+        def look_at_the_clock(*_: object) -> None:
+            if monotonic() > self.deadline + 1:
+                raise self.stopped("timeout", self.seconds)
 
-        seconds = self.deadline - monotonic()
-        is_timed = sys.platform == "linux" and math.isfinite(seconds)
+        is_timed = sys.platform == "linux" and math.isfinite(self.deadline)
         if is_timed:
-            signal.signal(signal.SIGPROF, give_up)  # SIGALRM is left to the checks
-            signal.setitimer(signal.ITIMER_PROF, max(seconds, 0) + 1)
+            signal.signal(signal.SIGPROF, look_at_the_clock)  # SIGALRM is left to the checks
+            signal.setitimer(signal.ITIMER_PROF, 1, 1)
         try:
             yield
         finally:
