@@ -1,179 +1,202 @@
 """The kit, as a student uses it."""
 
-import ast
-import os
+import json
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 
 import pytest
-from helpers import ROOT, copy_course, edited, grade, grader, solution, write
+from helpers import edited, grade, grader, write
+from kits import course, run_pytest, run_python
 
-from grader.assignment.folders import find_assignment
+RIGHT = {"m.py": "def f(x):\n    y = 3 * x\n    return y + 1\n\n\ndef g(x):\n    return -x\n"}
+WRONG = edited(RIGHT, "m.py", "3 * x", "2 * x")
+CHECKS = """
+    from m import f
 
-KERNELS, REGRESSION = solution("kernels"), solution("regression_svm")
-HALF = edited(KERNELS, "sqexp_kernel.py", "-sqdist_QN", "-0.5 * sqdist_QN")
-# Takes away what Windows lacks, and the libraries that only the grader needs.
-LIKE_WINDOWS = """
-import os, signal, sys
-for name in "resource fcntl pwd landlock pyseccomp click tomli_w jinja2 yaml pypdf".split():
-    sys.modules[name] = None
-for name in "fork forkpty killpg setsid getuid geteuid getpgid".split():
-    delattr(os, name)
-for name in "alarm setitimer SIGALRM SIGKILL SIGUSR1 SIGCHLD signal".split():
-    delattr(signal, name)
-import pytest
-status = pytest.main(sys.argv[1:])
-assert sys.modules["grader"].__file__.startswith(os.getcwd())
-sys.exit(status)
-"""
+    rng = np.random.default_rng(0)
+
+    def inputs(draw):
+        return {"x": draw.number(1, 2)}
+
+    @tags("f", "values")
+    @given(inputs, examples=3)
+    def test_f(reference, x):
+        picture(lambda axes: axes.plot([0, x]))
+        assert_close(f(x), reference.f(x))
+
+    @tags("g")
+    def test_g(student, reference):
+        x = rng.normal()
+        assert student.g(x) == reference.g(x)
+
+    @tags("g")
+    def test_g_again(student, reference):
+        x = rng.normal()
+        assert student.g(x) == reference.g(x)
+    """
+TOML = "[tasks.f]\n[tasks.g]\n[limits]\ncall_seconds = 2"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    def build(name):
-        folder = tmp_path_factory.getbasetemp() / f"{name}-kit"
-        if not folder.exists():
-            grader("kit", name, "--out", folder)
-        return folder
-
-    return build
+    folder = tmp_path_factory.mktemp("course")
+    course(folder, RIGHT, {"test_it.py": CHECKS}, TOML, {"data/given.txt": "3"})
+    grader("kit", "hw", "--course", folder, "--out", folder / "kit")
+    return folder
 
 
 @pytest.fixture
 def kit(built, tmp_path):
-    return shutil.copytree(built("kernels"), tmp_path / "kit")
+    return shutil.copytree(built / "kit", tmp_path / "kit")
 
 
-def run_pytest(folder, *arguments, typed=""):
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST")}
-    environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    command = [sys.executable, "-c", LIKE_WINDOWS, *arguments]
-    done = subprocess.run(
-        command, cwd=folder, env=environment, input=typed, capture_output=True, text=True
+def test_choosing_checks_changes_no_verdict(kit):
+    write(kit, RIGHT)
+    assert "1 passed, 2 deselected" in run_pytest(kit, "-k", "again")[1]
+    assert "1 passed" in run_pytest(kit, "checks/test_it.py::test_g_again")[1]
+
+
+def test_a_picture_is_saved_until_the_task_is_right(kit):
+    status, printed = run_pytest(write(kit, WRONG))
+    assert (status, "pictures/f.png" in printed, "2 / 3" in printed) == (1, True, True), printed
+    assert (kit / "pictures/f.png").read_bytes().startswith(b"\x89PNG")
+    assert "1 passed" in run_pytest(write(kit, RIGHT), "--lf")[1]
+    assert not (kit / "pictures/f.png").exists()
+
+
+def test_a_file_that_cannot_be_imported_fails_its_checks(kit):
+    status, printed = run_pytest(write(kit, {"m.py": "def f(x:\n"}))
+    assert (status, "3 failed" in printed, "m.py, line 1" in printed) == (1, True, True), printed
+
+
+def test_the_students_own_tests_run_too(kit):
+    own = "from m import g\ndef test_a(): assert open('m.py')\ndef test_b(): assert g(1) == 77"
+    printed = run_pytest(write(kit, RIGHT | {"test_mine.py": own}), "checks", "test_mine.py")[1]
+    assert all(text in printed for text in ("3 / 3", "-1 == 77", "1 failed, 4 passed")), printed
+
+
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [
+        ("y = 7; np.ones(2) @ np.ones(3)", ["--pdb"]),
+        ("y = 7", ["--pdb"]),
+        ("y = 7\n    try: breakpoint(); pass\n    except Exception: pass", []),
+    ],
+)
+def test_the_debugger_stops_in_the_students_code_and_quits(kit, line, options):
+    write(kit, {"m.py": "import numpy as np\n" + RIGHT["m.py"].replace("y = 3 * x", line)})
+    status, printed = run_pytest(kit, *options, typed="p 'y is', y\nq\n")
+    assert "('y is', 7)" in printed, printed
+    assert (status, printed.count("(Pdb)"), "Quitting debugger" in printed) == (2, 2, True), printed
+
+
+@pytest.mark.slow
+def test_a_hang_ends(kit):
+    printed = run_pytest(write(kit, edited(RIGHT, "m.py", "y = 3 * x", "while True: pass")))[1]
+    assert "timed out" in printed and "2 / 3" in printed
+
+
+def test_an_old_pytest_or_python_gets_one_sentence(kit):
+    old = "import pytest; pytest.__version__ = '7.4.0'; pytest.main([])"
+    assert re.fullmatch(r"ERROR: This kit needs pytest 8.4 .*\n+", run_python(kit, "-c", old)[1])
+    old = "import runpy, sys; sys.version_info = (3, 8); runpy.run_path('pack.py')"
+    assert re.fullmatch(r"This kit needs Python 3.10 .*\n", run_python(kit, "-c", old)[1])
+
+
+def in_ipython(folder, *cells):
+    """What each cell prints, in one session."""
+    script = (
+        "import json, sys; from IPython.core.interactiveshell import InteractiveShell as Shell\n"
+        "for cell in json.load(sys.stdin):\n"
+        "    Shell.instance().run_cell(cell, store_history=True); print('#' * 9)"
     )
-    assert not done.stderr
-    return done.returncode, done.stdout
+    return run_python(folder, "-c", script, typed=json.dumps(cells))[1].split("#" * 9)
 
 
-def assert_no_secret(folder, name):
-    assignment = find_assignment(None, name)
-    everything = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
-    assert assignment.settings.seed.encode() not in everything
-    assert not {"mistakes.py", "gallery.toml", "assignment.toml"} & {
-        p.name for p in folder.rglob("*")
+def test_check_sees_an_edited_file(kit):
+    mend = f"%%writefile m.py\n{RIGHT['m.py']}"
+    printed = in_ipython(kit, "from check import check\nimport m\ncheck('g')", mend, "check('g')")
+    assert "0 / 2" in printed[0] and "2 / 2" in printed[2], printed
+
+
+def test_check_sees_the_running_notebook(tmp_path):
+    cells = [{"cell_type": "code", "metadata": {}, "source": "def f(x):\n    return 3 * x"}]
+    notebook = json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+    checks = {"test_it.py": "def test_f(student): assert student.f(2) == 6"}
+    course(tmp_path, {"lab.ipynb": notebook}, checks)
+    grader("kit", "hw", "--course", tmp_path, "--out", tmp_path / "kit")
+    (tmp_path / "kit/lab.ipynb").unlink()  # as in Colab
+    start = ["from check import check\nk = 3", "def f(x):\n    return k / 0", "check('f')"]
+    printed = in_ipython(tmp_path / "kit", *start, "def f(x):\n    return k * x", "check()")
+    assert "cell 2, line 2" in printed[2] and "1 / 1" in printed[4], printed
+    assert not list(tmp_path.glob("kit/*.ipynb"))
+
+
+HABITS = """
+import getpass, multiprocessing.pool, shutil
+import statistics, test
+from tools import deep
+from café import ONE
+input("Ready? ")
+open("/no/such/laptop/data.csv")
+get_ipython().run_line_magic("matplotlib", "inline")
+shutil.copy("data/given.txt", "copy.txt")
+getpass.getuser()
+def f(x):
+    with multiprocessing.pool.ThreadPool(1) as pool:
+        three = pool.apply(int, [open("copy.txt").read()])
+    return three * x + int(open("notes/" + "own" + ".txt").read())
+def g(x):
+    return statistics.negated(x) * test.one() * deep.ONE * ONE
+"""
+
+
+def test_the_zip_scores_what_the_kit_showed(built, kit):
+    own = {
+        "statistics.py": "def negated(x): return -x",
+        "test.py": "def one(): return 1",
+        **{"tools/deep.py": "ONE = 1", "cafe\u0301.py": "ONE = 1", "notes/own.txt": "1"},
     }
-    stubs = b"".join(assignment.stubs().values()).decode()
-    private = [*solution(name).values(), (assignment.checks / "mistakes.py").read_text()]
-    formulas = [
-        ast.get_source_segment(source, node)
-        for source in private
-        for node in ast.walk(ast.parse(source))
-        if isinstance(node, ast.Return | ast.Assign | ast.Yield)
-        and any(isinstance(part, ast.BinOp) for part in ast.walk(node))
-    ]
-    assert len(formulas) > 20
-    assert [line for line in formulas if line.encode() in everything and line not in stubs] == []
+    write(kit, {"m.py": HABITS, "notes/diary.txt": "private", "scratch.py": "", **own})
+    status, printed = run_python(kit, "pack.py")
+    assert (status, "scores 3, as it does here" in printed) == (0, True), printed
+    packed = {name.partition("/")[2] for name in zipfile.ZipFile(kit / "submission.zip").namelist()}
+    assert len(packed) == 1 + len(own) and "notes/own.txt" in packed, packed
+    assert grade(kit / "submission.zip", "--course", built, "--assignment", "hw")["score"] == 3
 
 
-def test_a_fresh_kit_is_calm_and_holds_no_secret(kit):
-    assert_no_secret(kit, "kernels")
-    status, printed = run_pytest(kit)
-    assert status == 1
-    assert printed.count("not written yet") == 3
-    assert "no hidden checks" in printed
-    assert len(printed.splitlines()) < 15
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("open({outside!r}).close()", "Grading has only the files in your zip"),
+        ("import nbclient", "nbclient"),
+    ],
+)
+def test_pack_says_when_the_zip_scores_less(kit, line, reason):
+    outside = str(write(kit.parent, {"outside.txt": ""}) / "outside.txt")
+    write(kit, edited(RIGHT, "m.py", "return -x", f"{line.format(outside=outside)}; return -x"))
+    status, printed = run_python(kit, "pack.py")
+    assert (status, "less than this folder: 1, not 3" in printed) == (1, True), printed
+    assert reason in printed
 
 
-def test_the_regression_kit(built, tmp_path):
-    kit = shutil.copytree(built("regression_svm"), tmp_path / "kit")
-    assert_no_secret(kit, "regression_svm")
-    status, printed = run_pytest(write(kit, REGRESSION))
-    assert (status, "90 / 80" in printed) == (0, True)
-    files = edited(REGRESSION, "logreg.py", "np.negative(Z)", "Z")
-    files = edited(files, "polyreg.py", "np.sqrt(self.regLambda)", "0")
-    _, printed = run_pytest(write(kit, files))
-    assert "λ is ignored" in printed
-    assert "Your sigmoid falls" in printed
-    assert "builds on sigmoid" in printed
-    assert printed.count("Likely mistake") == 2
-
-    write(kit, {"hw2-jd3.pdf": "", "tools.py": "", "mapFeature.py": "import tools"})
-    subprocess.run([sys.executable, "pack.py", "jd3"], cwd=kit, check=True)
-    names = [*REGRESSION, "tools.py", "README", "hw2-jd3.pdf"]
-    packed = zipfile.ZipFile(kit / "hw2-jd3.zip").namelist()
-    assert sorted(packed) == sorted(f"hw2-jd3/{name}" for name in names)
+def test_pack_leaves_another_zip_alone(kit):
+    status, printed = run_python(write(kit, {"submission.zip": "mine"}), "pack.py")
+    assert (status, (kit / "submission.zip").read_text()) == (1, "mine"), printed
 
 
-def test_a_local_run_predicts_the_grade(kit):
-    _, printed = run_pytest(write(kit, HALF))
-    assert "½ in the exponent" in printed
-    assert "79 / 100" in printed
-    subprocess.run([sys.executable, "pack.py"], cwd=kit, check=True)
-    assert grade(kit / "hw5.zip")["score"] == 79
-
-
-def test_the_usual_options(kit):
-    write(kit, HALF)
-    assert "2 failed, 7 passed, 18 deselected" in run_pytest(kit, "-k", "sqexp")[1]
-    assert "2 failed" in (last := run_pytest(kit, "--lf")[1]) and "passed" not in last
-    assert "1 failed, 8 passed" in run_pytest(kit, "-x")[1]
-
-
-def test_prints_and_breakpoints(kit):
-    write(
-        kit,
-        edited(HALF, "sqexp_kernel.py", "    return", "    print('ell', length_scale)\n    return"),
-    )
-    assert "\nell " in run_pytest(kit, "-k", "sqexp")[1]
-    write(kit, edited(KERNELS, "sqexp_kernel.py", "    return", "    breakpoint()\n    return"))
-    _, printed = run_pytest(kit, "-k", "sqexp", typed="p 'ndim', sqdist_QN.ndim\nq\n")
-    assert "('ndim', 2)" in printed
-
-
-def test_hidden_checks_stay_out_and_a_hang_ends(tmp_path):
-    toml = '[visibility]\ntest_bilinear = "after_published"\n[limits]\ncall_seconds = 0.2'
-    course = copy_course(tmp_path / "course", "kernels", toml)
-    additions = {
-        "strategies.py": "def secret_inputs(draw):\n    return {'X': draw.array((2, 2), 0, 1)}",
-        "test_kernels.py": """
-from gradescope_utils.autograder_utils.decorators import visibility
-from strategies import secret_inputs
-SECRET = 1  # a secret remark
-
-# A secret comment.
-@visibility("hidden")
-@tags(LINEAR)
-@given(secret_inputs)
-def test_secret(student, X):
-    student[LINEAR](X * SECRET, X)
-""",
-    }
-    for file, text in additions.items():
-        path = course / "tests/kernels" / file
-        path.write_text(f"{path.read_text()}\n\n{text}\n")
-    grader("kit", "kernels", "--course", course, "--out", tmp_path / "kit.zip")
-    zipfile.ZipFile(tmp_path / "kit.zip").extractall(tmp_path)
-    kit = tmp_path / "kit"
-    checks = b"".join(path.read_bytes() for path in kit.glob("checks/*.*")).lower()
-    assert b"secret" not in checks
-    assert b"bilinear" not in checks
-    hanging = edited(KERNELS, "sqexp_kernel.py", "    return", "    while True: pass\n    return")
-    _, printed = run_pytest(write(kit, hanging))
-    assert "hidden checks, worth 2 more points" in printed
-    assert "timed out" in printed
-    assert "68 / 98" in printed
-
-
-def test_an_existing_folder_is_left_alone(tmp_path):
-    done = grader(
-        "kit", "kernels", "--out", write(tmp_path, {"linear_kernel.py": "mine"}), check=False
-    )
-    assert "not empty" in done.stderr
-    assert (tmp_path / "linear_kernel.py").read_text() == "mine"
-
-
-def test_pytest_in_the_repository_checks_the_reference():
-    command = [sys.executable, "-m", "pytest", "tests/kernels", "-k", "linear"]
-    assert b"30 / 30" in subprocess.check_output(command, cwd=ROOT)
+@pytest.mark.slow
+def test_the_kit_runs_on_colabs_libraries(kit, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    python = tmp_path / "venv/bin/python"
+    install = [python, "-m", "pip", "install", "-q", "--no-compile"]
+    subprocess.run([*install, "numpy==2.1.*", "pytest==8.4.*"], check=True)
+    subprocess.run([*install, "-r", kit / "requirements.txt"], check=True)
+    versions = "import numpy, pytest; print(numpy.__version__[:3], pytest.__version__[:3])"
+    assert run_python(kit, "-c", versions, python=python)[1] == "2.1 8.4\n"
+    printed = run_python(write(kit, WRONG), "-m", "pytest", python=python)[1]
+    assert "2 / 3" in printed and "m.py, line 2" in printed, printed
+    assert run_python(write(kit, RIGHT), "pack.py", python=python)[0] == 0
