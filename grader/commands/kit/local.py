@@ -1,8 +1,10 @@
 """Plain `pytest` on one's own code: in a student's kit, or on the reference in a course folder."""
 
 import contextlib
+import dataclasses
 import math
 import os
+import re
 import sys
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -30,8 +32,10 @@ from grader.marking.reference import Solution
 from grader.marking.suite_modules import SuiteModules
 from grader.sandbox.inline import InlineSession
 from grader.sandbox.session import Conditions
+from grader.submission.choose import Code
 
 PATIENCE = 5  # as in grading
+OWN_TEST = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")
 ANCHOR = "assignment.toml"  # the file in the ids of doctests
 
 
@@ -73,7 +77,7 @@ class LocalMarker(Marker):
             code.chosen[file] = path
             code.problems.pop(file, None)
         os.environ[IN_A_RUN] = ""
-        session = InlineSession(root, code, kit.settings, self.folder)
+        session = InlineSession(root, _without_own_tests(code), kit.settings, self.folder)
         super().__init__(session, library, solution, catalogue)
         self.opened = contextlib.ExitStack()
         desk = open_desk(self.folder, layout, kit.untouched(root), use, code)
@@ -239,6 +243,14 @@ class _Uncollected(pytest.Item):
 
     def runtest(self) -> None:
         raise AssertionError("the judge gives this verdict")
+
+
+def _without_own_tests(code: Code) -> Code:
+    """pytest has to import the student's own tests, or it cannot explain their asserts."""
+    tests = {path for path in code.files if OWN_TEST.search(path)} - set(code.chosen.values())
+    files = {path: content for path, content in code.files.items() if path not in tests}
+    helpers = {name: path for name, path in code.helpers.items() if path not in tests}
+    return dataclasses.replace(code, files=files, helpers=helpers)
 
 
 def _raise(error: BaseException) -> None:

@@ -69,7 +69,7 @@ def _contents(
     untouched = kit.untouched(root)
     for path in _needed(upload, code, opened):
         if path not in untouched and path not in code.chosen.values():
-            name = path.removeprefix(f"{code.folder}/")
+            name = unicodedata.normalize("NFC", path.removeprefix(f"{code.folder}/"))
             plain = posixpath.join(posixpath.dirname(name), plain_name(name))
             packed.setdefault(plain if is_code(path) else name, path)
     missing = list(code.problems.values())
