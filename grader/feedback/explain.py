@@ -139,7 +139,9 @@ class _Explainer:
             found = self._investigated(verdict, failure, repair)
         elif verdict.trial.is_secret and self.investigate:
             found.shown = None  # our own message stands, but nothing that the code has said
-        if self.judge.tasks[verdict.check.group].is_constant and not (found.diagnosis or repair):
+        # A constant ignores every parameter, so naming one of them would say too little.
+        is_vague = found.diagnosis.label == "parameter-ignored" if found.diagnosis else not repair
+        if self.judge.tasks[verdict.check.group].is_constant and is_vague:
             found.diagnosis = recognise.BY_KIND["constant"]
         if found.shown and found.shown.failure:
             failure = found.shown.failure

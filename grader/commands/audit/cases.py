@@ -15,7 +15,7 @@ from grader.commands.audit.answers import (
     reference_cells,
     returning,
 )
-from grader.commands.audit.gallery import Answer, Gallery, apply
+from grader.commands.audit.gallery import Entry, Gallery, changed
 from grader.commands.audit.mutants import Mutant, mutants
 from grader.marking.check import Check
 from grader.submission.notebook import code_text
@@ -33,7 +33,7 @@ class Case:
     task: str = ""  # the one that is changed
     tasks: tuple[str, ...] = ()  # those that the change can touch; by default all
     is_whole_upload: bool = False  # none of the reference's other files is handed in
-    answer: Answer | None = None
+    answer: Entry | None = None
     excuse: str | None = None  # why this mutant may survive
     seed: str | None = None  # instead of the assignment's
     only: tuple[str, ...] = ()  # the ids of the checks to run, if not all that it can touch
@@ -63,26 +63,27 @@ def cases(assignment: Assignment, gallery: Gallery, mutate: bool, seeds: int) ->
 
 
 def gallery_cases(assignment: Assignment, gallery: Gallery) -> Iterator[Case]:
-    groups: dict[Kind, list[Answer]] = {"right": gallery.right, "wrong": gallery.wrong}
+    groups: dict[Kind, list[Entry]] = {"right": gallery.right, "wrong": gallery.wrong}
     for kind, answers in groups.items():
         for answer in answers:
             name = f"{answer.task}: {answer.name}" if answer.task else answer.name
             task = answer.task if assignment.settings.tasks else ""
-            case = _changed(assignment, kind, name, apply(answer, assignment), task)
+            cells = changed(answer, reference_cells(assignment), assignment.settings)
+            case = _case(assignment, kind, name, cells, task)
             yield dataclasses.replace(case, answer=answer)
 
 
-def _changed(assignment: Assignment, kind: Kind, name: str, cells: Cells, task: str) -> Case:
+def _case(assignment: Assignment, kind: Kind, name: str, cells: Cells, task: str) -> Case:
     files = as_files(assignment, cells)
     return Case(kind, name, files, task, _touched(assignment, task, list(files)))
 
 
-def _touched(assignment: Assignment, changed: str, files: list[str]) -> tuple[str, ...]:
+def _touched(assignment: Assignment, task_changed: str, files: list[str]) -> tuple[str, ...]:
     """The tasks in these files or in one that imports them, and those that need such a task."""
     code = assignment.code
     for file in files:
         files += [f for f in code if f not in files and code[file].module in code[f].imports]
-    found = [changed] if changed else []
+    found = [task_changed] if task_changed else []
     for name, task in assignment.settings.tasks.items():
         if task.file in files or set(task.needs) & set(found):
             found.append(name)
@@ -113,7 +114,7 @@ def _mutants(assignment: Assignment, gallery: Gallery) -> Iterator[Case]:
             if (cell.file, mutant.before) not in given:
                 name = f"{cell}, line {mutant.line}\n    - {mutant.before}\n    + {mutant.after}"
                 task = _task_at(assignment, cell, mutant.line)
-                case = _changed(assignment, "mutant", name, {**own, cell: mutant.source}, task)
+                case = _case(assignment, "mutant", name, {**own, cell: mutant.source}, task)
                 yield dataclasses.replace(case, excuse=_excuse(mutant, gallery))
 
 

@@ -3,13 +3,13 @@
 import textwrap
 
 from grader.assignment.folders import Assignment
-from grader.assignment.settings import Table, Task
+from grader.assignment.settings import Settings, Table, Task
 from grader.assignment.toml_file import read_toml
-from grader.commands.audit.answers import Cells, redefined, reference_cells
+from grader.commands.audit.answers import Cell, Cells, redefined
 from grader.errors import UsageError, suggest
 
 
-class Answer(Table, frozen=True):
+class Entry(Table, frozen=True):
     name: str
     task: str = ""  # a wrong answer must lose marks here, and only here
     file: str = ""  # the one that is edited; by default the task's, or else any
@@ -26,8 +26,8 @@ class Equivalent(Table, frozen=True):
 
 
 class Gallery(Table, frozen=True):
-    right: list[Answer] = []
-    wrong: list[Answer] = []
+    right: list[Entry] = []
+    wrong: list[Entry] = []
     equivalent: list[Equivalent] = []
 
 
@@ -36,16 +36,26 @@ def read_gallery(assignment: Assignment) -> Gallery:
     return read_toml(path, Gallery) if path.exists() else Gallery()
 
 
-def apply(answer: Answer, assignment: Assignment) -> Cells:
+def reference_sources(assignment: Assignment) -> dict[str, str]:
+    return {file: assignment.code[file].text for file in assignment.settings.files}
+
+
+def apply(answer: Entry, sources: dict[str, str], settings: Settings) -> dict[str, str]:
+    """The text of each module, with the answer's changes made."""
+    cells = changed(answer, {Cell(file, 1): text for file, text in sources.items()}, settings)
+    return sources | {cell.file: text for cell, text in cells.items()}
+
+
+def changed(answer: Entry, cells: Cells, settings: Settings) -> Cells:
     """The cells of the file that the answer changes, with its changes made."""
-    settings, where = assignment.settings, f"gallery.toml, '{answer.name}'"
+    where = f"gallery.toml, '{answer.name}'"
     if answer.task and settings.tasks and answer.task not in settings.tasks:
         raise UsageError(f"{where}: no such task. {suggest(answer.task, [*settings.tasks])}")
     task = settings.tasks.get(answer.task, Task())
     file = answer.file or task.file
     if file and file not in settings.files:
         raise UsageError(f"{where}: no such graded file. {suggest(file, settings.files)}")
-    cells = {c: text for c, text in reference_cells(assignment).items() if file in ("", c.file)}
+    cells = {c: text for c, text in cells.items() if file in ("", c.file)}
     try:
         cells = redefined(cells, textwrap.dedent(answer.code), task.method_of)
     except SyntaxError as error:
