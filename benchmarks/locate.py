@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import tomli
 
+import grader.feedback.explain
 from grader.assignment.folders import Assignment, assignments
 from grader.commands import grading
 from grader.commands.audit.gallery import apply, read_gallery, reference_sources
@@ -89,6 +90,7 @@ def time_feedback() -> int:
     """Have each grading process write its feedback's CPU seconds to a pipe, and return that."""
     reading, writing = os.pipe()
     explain = grading.explain
+    grader.feedback.explain.SECONDS = 600  # a busy machine must not cut the search short
 
     def timed(judge, **options):
         judge.session.refresh()  # so that the worker's time is all feedback's

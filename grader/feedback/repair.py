@@ -1,6 +1,7 @@
 """Finds a student's faulty line by mending it: tries small edits until the checks pass."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,9 +16,10 @@ from grader.feedback.bench import STEPS_OF_A_RUN, Abandoned, Bench, Case, EditId
 SECONDS_FOR_A_SUBMISSION = 13  # of CPU time: a last resort, since the steps are counted
 STEPS_OF_AN_ATTEMPT = 50_000  # or more, if the code needs more as it is
 MOST_LAYOUTS = 3
+MOST_IN_OTHER_LAYOUTS = 120  # edits
 MOST_FIRST_EDITS = 30  # that a second edit is tried on
-MOST_RIVALS = 8
-MOST_LONG_SHOTS = 6
+FEW_RIVALS, MOST_RIVALS = 3, 8
+MOST_LONG_SHOTS = 4  # of each kind
 
 
 class Offer(NamedTuple):
@@ -60,7 +62,8 @@ class Search:
         self.spared, self.is_endless = spared, is_endless
         self.last_step = max(bench.steps_left - most_steps, 0)
         self.steps = STEPS_OF_AN_ATTEMPT
-        self.runs, self.long_shots = 0, 0
+        self.runs = 0
+        self.long_shots: Counter[bool] = Counter()  # by whether they gave values
         self.form: Form = {}  # in which the first check passed most lately
         self.leads: dict[str, Lead] = {}  # by the failure that they lead to
         self.useless: set[str] = set()  # the names of edits that break what worked
@@ -76,7 +79,7 @@ class Search:
             first = next(self._repairs(probes, offers, collect_leads=True), None)
             edits = [first.edit] if first else self._two_edits(probes[0])
         else:
-            edits = self._undisputed(probes[0], offers)
+            edits = self._credible(probes[0], offers)
         # An edited run can leave something behind, say in a fixture, that ends the failure.
         self.bench.ask(bool, "keep", None)
         unedited = self._attempt(None, probes[0].case) if edits else None
@@ -122,7 +125,10 @@ class Search:
     ) -> Iterator[Offer]:
         plain = [offer for offer in offers if offer.is_plain]
         bold = [offer for offer in offers if not offer.is_plain]
-        rounds = [(probe, plain) for probe in probes]
+        rounds = [
+            (probes[0], plain),
+            *((probe, plain[:MOST_IN_OTHER_LAYOUTS]) for probe in probes[1:]),
+        ]
         # A wrong layout can give values too, so those forms get their turn before bold edits do.
         rounds.insert(
             max(1, sum(_distance(probe.trial) <= 1 for probe in probes)), (probes[0], bold)
@@ -135,8 +141,8 @@ class Search:
                 elif collect_leads and probe is probes[0]:
                     self._consider(offer, trial, probe)
 
-    def _undisputed(self, probe: Probe, offers: list[Offer]) -> list[EditId]:
-        """A check with fixed inputs can be passed by luck, so all equal repairs must agree."""
+    def _credible(self, probe: Probe, offers: list[Offer]) -> list[EditId]:
+        """Fixed inputs can be passed by luck, so a repair needs some more to be said for it."""
         rivals = []
         for offer in self._repairs([probe], offers):
             rivals.append(offer)
@@ -148,10 +154,12 @@ class Search:
             for offer in rivals
         ]
         best = [offer for offer, merit in zip(rivals, merits, strict=True) if merit == max(merits)]
-        is_agreed = best and all(
-            o.cell == best[0].cell and abs(o.line - best[0].line) <= 1 for o in best
-        )
-        return [best[0].edit] if is_agreed else []
+        if not best:
+            return []
+        mended_too, is_plain = max(merits)
+        is_agreed = all(o.cell == best[0].cell and abs(o.line - best[0].line) <= 1 for o in best)
+        is_rare = is_plain and len(rivals) <= FEW_RIVALS
+        return [best[0].edit] if is_agreed or is_rare or mended_too else []
 
     def _holds(self, edit: EditId | None, likely: Form) -> bool:
         if not self._passes(edit, self.exercises[0], likely):
@@ -233,19 +241,25 @@ class Search:
         """Whether the edited code passes, or might in another form."""
         if not (trial and trial.failure):
             return bool(trial)
-        if not (found := trial.comparison):
-            return False
-        if _distance(probe.trial) > 1 >= _distance(trial) and _answer(trial) not in self.leads:
-            self.long_shots += 1  # the first values that the code gives, for all that we know right
-            if self.long_shots <= MOST_LONG_SHOTS:
+        found = trial.comparison
+        if _distance(probe.trial) > 1 and _answer(trial) not in (_answer(probe.trial), *self.leads):
+            # The code gave no values before, so there is no telling which form it was written for.
+            has_values = _distance(trial) <= 1
+            self.long_shots[has_values] += 1
+            if self.long_shots[has_values] <= MOST_LONG_SHOTS:
                 return True
+        if not found:
+            return False
         others = [right for right in probe.readings if not np.array_equal(right, found.expected)]
         return any(recognise.agrees(found, right) for right in others)
 
     def _consider(self, offer: Offer, trial: Trial | None, probe: Probe) -> None:
         if trial and (trial.comparison or _distance(trial) < _distance(probe.trial)):
             if not trial.failure or _answer(trial) != _answer(probe.trial):
-                self.leads.setdefault(_answer(trial), Lead(_distance(trial), offer))
+                is_in_order = _is_in_order(trial) and not _is_in_order(probe.trial)
+                self.leads.setdefault(
+                    _answer(trial), Lead(0 if is_in_order else _distance(trial), offer)
+                )
         elif probe.trial.comparison:
             self.useless.add(offer.name)
 
@@ -269,7 +283,17 @@ def _answer(trial: Trial) -> str:
     if trial.comparison:
         actual = trial.comparison.actual
         return str([f"{value:.9g}" for value in actual.flat[:200]])
-    return f"{trial.failure.kind} {trial.failure.location}" if trial.failure else ""
+    failure = trial.failure
+    return f"{failure.kind} {failure.location} {getattr(failure, 'name', '')}" if failure else ""
+
+
+def _is_in_order(trial: Trial) -> bool:
+    """Whether many values rise and fall with the right ones, as when one outer step is wrong."""
+    if not (found := trial.comparison) or found.actual.size != found.expected.size:
+        return False
+    mine, right = (np.unique(a.round(9), return_inverse=True)[1].ravel() for a in found[:2])
+    last = right.max(initial=0)
+    return bool(last >= 4 and ((mine == right).all() or (mine == last - right).all()))
 
 
 def _distance(trial: Trial) -> float:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from grader.errors import Blocked, Failure, Location, Raised, Stopped
 from grader.sandbox.runner import Ending
 from grader.submission import notebook
-from grader.submission.choose import Code
+from grader.submission.choose import Code, module_name
 from grader.worker.serve import CONNECTION_LOST
 
 
@@ -122,10 +122,10 @@ def _from_the_check(error: BaseException, summary: str, cause: str, code: Code) 
         return Failure("assertion", "\n".join([text or "The result is not as required.", *notes]))
     absent = re.search(r"module '(\S+)' has no attribute '(\w+)'", text)
     if absent and isinstance(error, AttributeError):
-        return _undefined(f"{absent[1]}.py", absent[2], cause, code)
+        return _undefined(_file_of(absent[1], code), absent[2], cause, code)
     absent = re.search(r"cannot import name '(\w+)' from '(\S+)'", text)
     if absent and isinstance(error, ImportError):
-        return _undefined(f"{absent[2]}.py", absent[1], cause, code)
+        return _undefined(_file_of(absent[2], code), absent[1], cause, code)
     if isinstance(error, FileNotFoundError):
         name = PurePath(str(error.filename or text.removesuffix(" not found."))).name[:100]
         message = f"{name} is missing: it was not handed in, and your code did not write it."
@@ -147,6 +147,11 @@ def _without_noise(assertion: str) -> str:
         r"<(?:function|built-in \w+|bound method) ([\w.]+)[^\n]*? at 0x\w+>>?", r"\1", text
     )
     return re.sub(r" at 0x[0-9a-fA-F]+", "", text).strip()
+
+
+def _file_of(module: str, code: Code) -> str:
+    paths = (path for file, path in code.chosen.items() if module_name(file) == module)
+    return next(paths, f"{module}.py")
 
 
 def _undefined(owner: str, name: str, cause: str, code: Code) -> Failure:
@@ -196,6 +201,8 @@ def skipped_remark(location: Location, statement: SkippedStatement, code: Code) 
     why = statement.why or "an exception"
     place = quote([Frame(location, "<module>")], code)
     advice = _replacement(why, line_at(location, code))
+    if location.cell and why.startswith("SyntaxError"):
+        return f"This cell is not valid Python, so it was left out.{place}{advice}"
     return f"This statement was skipped, since it raised {why}{place}{advice}"
 
 

@@ -133,5 +133,6 @@ class Session(ABC):
         location = accidents.located(place, self.code)
         if location and len(self.skipped) < 20 and not self.conditions.sources:
             why = "" if self.knows_secrets else f"{name[:100]}: {text[:200]}".removesuffix(": ")
+            why = why or ("SyntaxError" if name == "SyntaxError" else "")
             if why or location not in self.skipped:
                 self.skipped[location] = accidents.SkippedStatement(why, tuple(names))

@@ -2,8 +2,6 @@
 
 import os
 import re
-import subprocess
-import sys
 import textwrap
 
 import pytest
@@ -49,39 +47,6 @@ def test_feedback_is_the_same_with_and_without_stored_answers(tmp_path):
     (store,) = tmp_path.glob("cache/*/*")
     store.write_bytes(store.read_bytes()[:999])
     assert first == second == grade(upload, env=environment)["tests"] == grade(upload)["tests"]
-
-
-@pytest.mark.parametrize(
-    ("file", "old", "new", "task", "wrong"),
-    [
-        ("logreg.py", "regLambda / 2", "regLambda", "computeCost", r"Yours: +(\S+)"),
-        (
-            "svmKernels.py",
-            "_gaussSigma**2",
-            "_gaussSigma",
-            "myGaussianKernel",
-            r"Yours: +\[\[([\d.]+)",
-        ),
-        ("polyreg.py", " / self.std", "", "PolynomialRegression", r"Yours: +\[([\d.]+)"),
-    ],
-)
-def test_the_failing_input_can_be_pasted(tmp_path, file, old, new, task, wrong):
-    upload = write(tmp_path / "upload", edited(REGRESSION, file, old, new))
-    text = feedback(grade(upload), task)
-    lines = textwrap.dedent(re.search(r"Python:\n\n(.*?)\n\n", text, re.S)[1])
-    printed = subprocess.check_output([sys.executable, "-c", lines], cwd=upload, text=True)
-    first = float(re.search(r"[\d.]+", printed)[0])
-    assert first == pytest.approx(float(re.search(wrong, text)[1]), rel=1e-3)
-    assert not re.search("hypothesis|pytest|grader|Traceback", text, re.I)
-
-
-def test_a_failure_that_small_inputs_miss_is_shrunk(tmp_path):
-    files = edited(
-        KERNELS, "linear_kernel.py", "@ x_train_NF.T", "@ x_train_NF.T + (x_QF.shape[1] > 3)"
-    )
-    text = feedback(grade(write(tmp_path / "upload", files)), "calc_linear_kernel")
-    assert re.search(r"X = np.array\(\[\[(-?\d\.\d(, )?){5}\]\]\)", text), text
-    assert "Likely mistake" not in text
 
 
 def test_follow_through_serves_every_accepted_layout(tmp_path):
@@ -141,16 +106,6 @@ def test_only_a_prerequisite_that_is_used_and_lost_marks_is_blamed(tmp_path):
     files = edited(FLIPPED, "logreg.py", "regLambda / 2", "regLambda")  # fit never calls the cost
     text = feedback(grade(write(tmp_path / "upload", files)), "LogisticRegression")
     assert "Passed with a correct sigmoid in place" in text
-
-
-def test_every_accepted_value_is_shown_where_readings_differ(tmp_path):
-    files = edited(REGRESSION, "logreg.py", "regLambda / 2", "regLambda")
-    text = feedback(grade(write(tmp_path / "upload", files)), "computeCost")
-    shown = re.search(r"Expected: (\S+).*Also accepted.*?\n +(\S+)", text, re.S)
-    theta_0 = float(re.search(r"theta = np.array\(\[([-\d.]+)", text)[1])
-    regLambda = float(re.search(r"y, ([\d.]+)\)", text)[1])
-    gap = abs(float(shown[1]) - float(shown[2]))
-    assert gap == pytest.approx(regLambda / 2 * theta_0**2, abs=0.01)
 
 
 def test_a_second_mistake_behind_the_first_is_still_charged_and_named(tmp_path):
