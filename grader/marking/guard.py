@@ -1,6 +1,6 @@
 """Keeps uploaded bytes from running on the trusted side, whatever the suite does.
 
-handover.py gives the usual ways of running them to the worker. This is what stands behind it: an
+handover/ gives the usual ways of running them to the worker. This is what stands behind it: an
 audit hook and an import hook that refuse all the others. The reference meets each refusal first,
 so the instructor hears of it, with the suite's line, when the assignment is built.
 """
@@ -37,9 +37,9 @@ LAUNCHERS = ("subprocess", "os", "pty", "asyncio", "grader.marking.handover")
 SHELLS = ("pexpect", "ptyprocess", "jupyter_client", "sh", "plumbum", "nbclient", "papermill")
 # These call whatever function they are given, so what they call, the suite calls.
 MESSENGERS = ("unittest", "threading", "concurrent.futures", "multiprocessing.pool")
-# These unpickle only what they pickled themselves. handover.py has seen each call of `numpy.load`.
+# These unpickle only what they pickled themselves. handover/ has seen each call of `numpy.load`.
 OWN_PICKLES = ("multiprocessing", "numpy.lib", "sklearn.datasets", "torchvision", "nltk")
-IMPORTING = ("importlib._bootstrap", "importlib._bootstrap_external", "_frozen_importlib")
+IMPORTING = ("importlib._bootstrap", "_frozen_importlib")
 LIBRARIES = (*LIBRARY_FOLDERS, *(path for path in sys.path if path.endswith("lib-dynload")))
 ABOUT_THE_MACHINE = (os.devnull, "/proc/self/maps", "/proc/cpuinfo", "/proc/meminfo")
 
@@ -57,11 +57,8 @@ class Guard:
         self._libraries = _prefixes([*LIBRARIES, "/usr/share", "/sys"])
         self._trusted = self._libraries + _prefixes([*installed, PACKAGE, desk.checks, *course])
         # A supplied module that the checks import is one of their helpers.
-        helpers = [str(path) for path in desk.originals.values() if path.suffix == ".py"]
-        self._suite = (
-            f"{desk.checks}{os.sep}",
-            *(h for h in helpers if not h.startswith(str(desk.checks))),
-        )
+        helpers = (str(path) for path in desk.originals.values() if path.suffix == ".py")
+        self._suite = (f"{desk.checks}{os.sep}", *helpers)
         self.modules: list[CodeType] = []  # the suite's
         self._escort = escort
         self.refusals: list[str] = []
@@ -113,7 +110,9 @@ class Guard:
         self.public += _prefixes([folder])
 
     def is_suites(self, frame: FrameType) -> bool:
-        return frame.f_code.co_filename.startswith(self._suite)
+        """Cached bytecode may name the folder where a course once lay, so `__file__` counts too."""
+        is_on_desk = str(frame.f_globals.get("__file__")).startswith(str(self.desk.source))
+        return is_on_desk or frame.f_code.co_filename.startswith(self._suite)
 
     def acts_for_suite(self, frame: FrameType) -> bool:
         return self.is_suites(frame) or _is_among(_module_of(frame), MESSENGERS)
@@ -150,9 +149,7 @@ class Guard:
             is_own = self._called_by_suite(frame) is None  # then these are doctests.py's examples
         elif self.is_suites(frame) or _is_among(caller, INTERPRETERS):
             is_own = False
-        elif self.callbacks and not frame.f_code.co_filename.startswith(
-            (*LIBRARIES, str(PACKAGE), "<")
-        ):
+        elif self.callbacks and not (_is_librarys(frame) or caller.startswith("grader.")):
             raise Refused("a callback cannot run text.")  # such as the reference, standing in
         else:
             is_own = not os.path.isfile(file) or self.is_trusted(file)  # noqa: PTH113
@@ -162,7 +159,7 @@ class Guard:
             self.modules.append(code)
 
     def _bytecode(self, frame: FrameType, *_: Any) -> None:
-        is_own = _module_of(frame).startswith((*IMPORTING, "_pytest")) or _is_housekeeping(frame)
+        is_own = _module_of(frame).startswith("_pytest") or _is_housekeeping(frame)
         if not is_own and self._called_by_suite(frame) is not None:
             self.refuse(frame, "this could load a submission's code outside the sandbox.")
 
@@ -191,7 +188,7 @@ class Guard:
             raise Refused("a callback cannot unpickle.")
 
     def _open(self, frame: FrameType, path: Any, mode: Any, flags: int) -> None:
-        if isinstance(path, int) or _module_of(frame).startswith((*IMPORTING, "_pytest")):
+        if isinstance(path, int) or _module_of(frame).startswith("_pytest"):
             return
         path, writes = os.fsdecode(path), flags & (os.O_WRONLY | os.O_RDWR)
         if path in ABOUT_THE_MACHINE:
@@ -262,11 +259,13 @@ def _is_housekeeping(frame: FrameType) -> bool:
         module = _module_of(outer)
         if module.startswith((*IMPORTING, "grader.sandbox.", "grader.worker.")):
             return True
-        if module.startswith("grader.") or not outer.f_code.co_filename.startswith(
-            (*LIBRARIES, "<")
-        ):
+        if module.startswith("grader.") or not _is_librarys(outer):
             return False
     return False
+
+
+def _is_librarys(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith((*LIBRARIES, "<"))  # or frozen, or generated
 
 
 def _module_of(frame: FrameType) -> str:

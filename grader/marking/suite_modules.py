@@ -38,6 +38,7 @@ class SuiteModules:
         sys.meta_path.insert(0, self)
         os.environ["PY_IGNORE_IMPORTMISMATCH"] = "1"  # a conftest.py has the desk's __file__ too
         sys.path[:0] = [str(self.desk.checks / folder) for folder in self.layout.import_from]
+        sys.path.append(str(self.desk.source))  # as it is for run_tests.py
         config.add_cleanup(lambda: sys.meta_path.remove(self))
 
     def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> pytest.Dir | None:

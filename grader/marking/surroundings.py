@@ -23,7 +23,7 @@ from grader.marking.handover.texts import Texts
 from grader.marking.suite_modules import SuiteModules
 from grader.sandbox.remote import Escort, RemoteSession
 
-STARTS_PROCESSES = {"multiprocessing", "timeout_decorator", "concurrent"}
+STARTS_THREADS = {"multiprocessing", "timeout_decorator", "concurrent", "threading"}
 OWN_STREAMS = ("sys.stdout", "sys.stderr", "sys.path")
 
 
@@ -52,7 +52,7 @@ class Surroundings(Escort):
             self.by_path = by_path = Modules(texts, self.modules)
             for routes in (self.processes, Pickles(session, self.guard), texts, by_path):
                 enter(routes.in_place())
-            if STARTS_PROCESSES.intersection(desk.layout.imports):
+            if STARTS_THREADS.intersection(desk.layout.imports):
                 from grader.marking.handover.threads import threads_for_processes  # slow to load
 
                 enter(threads_for_processes(session.interrupt))

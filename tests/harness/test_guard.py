@@ -89,7 +89,7 @@ def test_a_callback_can_use_only_the_files_that_student_code_has(guarded):
 
 
 SUITE = """
-import pickle, sys, unittest
+import pickle, queue, sys, threading, unittest
 from pathlib import Path
 from gradescope_utils.autograder_utils.decorators import weight
 
@@ -127,6 +127,11 @@ class Tests(unittest.TestCase):
         self.assertEqual(eval(text()), wanted, "wanted")
     @weight(1)
     def test_j_pickle(self): self.assertEqual(pickle.loads(pickled()), [1])
+    @weight(1)
+    def test_j_waits(self):
+        results = queue.Queue()
+        threading.Thread(target=lambda: results.put(exits())).start()
+        self.assertEqual(results.get(), 1)
     @weight(100)
     def test_k_right(self):
         self.assertEqual({right(), ONE, given.ONE, int(Path("given.txt").read_text())}, {1})

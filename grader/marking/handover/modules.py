@@ -62,9 +62,7 @@ class Modules(Routes):
         )
         if not self.guard.is_suites(importer):
             return None
-        folders = [
-            Path(folder).resolve() for folder in search or [*sys.path, str(self.desk.source)]
-        ]
+        folders = [Path(folder).resolve() for folder in search or sys.path]
         folders = [folder for folder in folders if not self.guard.is_trusted(str(folder))]
         folders += [self.desk.source] if search else [self.desk.root]
         paths = [folder / name.rpartition(".")[2] for folder in folders]

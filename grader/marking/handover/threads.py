@@ -7,11 +7,15 @@ import concurrent.futures
 import multiprocessing
 import multiprocessing.pool
 import queue
+import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 from unittest import mock
+
+from grader.errors import Failure
 
 
 class Queue(queue.Queue[Any]):
@@ -19,6 +23,33 @@ class Queue(queue.Queue[Any]):
         """There is no pipe to close, and no thread that feeds one."""
 
     join_thread = cancel_join_thread = close
+
+
+@contextmanager
+def no_waiting_in_vain() -> Iterator[None]:
+    """Fail a check that waits for a thread's result, when student code has ended that thread."""
+    main, is_over = threading.get_ident(), threading.Event()
+
+    def give_up(_: int, frame: Any) -> None:
+        if _waits_alone(frame):
+            raise Failure("nothing", "The check waited for a result that your code never gave.")
+
+    def watch() -> None:
+        while not is_over.wait(0.2):
+            if _waits_alone(sys._current_frames()[main]):
+                signal.pthread_kill(main, signal.SIGUSR1)
+
+    signal.signal(signal.SIGUSR1, give_up)
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        is_over.set()
+
+
+def _waits_alone(frame: Any) -> bool:
+    is_waiting = frame.f_code is threading.Condition.wait.__code__
+    return is_waiting and frame.f_locals["timeout"] is None and threading.active_count() <= 2
 
 
 @contextmanager
@@ -59,6 +90,7 @@ def threads_for_processes(interrupt: Callable[[], None]) -> Iterator[None]:
 
     threads = concurrent.futures.ThreadPoolExecutor
     with (
+        no_waiting_in_vain() if sys.platform == "linux" else nullcontext(),  # there we are forked
         mock.patch.multiple(multiprocessing, Process=Process, Queue=Queue, Pool=Pool),
         mock.patch.object(concurrent.futures, "ProcessPoolExecutor", threads),
     ):
