@@ -1,5 +1,6 @@
 """The audit finds each kind of weakness in a suite."""
 
+import pytest
 from helpers import grader
 from kits import course
 
@@ -45,6 +46,7 @@ def test_the_weaknesses_of_a_suite_with_tasks(tmp_path):
     assert "Wrong answers located: 1 of 1" in printed
 
 
+@pytest.mark.slow
 def test_a_package_without_tasks(tmp_path):
     reference = {"nn/__init__.py": "", "nn/act.py": "def relu(x):\n    return max(x, 0)\n"}
     checks = "from nn.act import relu\ndef test_relu(): assert relu(2) == 2"

@@ -122,6 +122,7 @@ def test_check_sees_an_edited_file(kit):
     assert "0 / 2" in printed[0] and "2 / 2" in printed[2], printed
 
 
+@pytest.mark.slow
 def test_check_sees_the_running_notebook(tmp_path):
     cells = [{"cell_type": "code", "metadata": {}, "source": "def f(x):\n    return 3 * x"}]
     notebook = json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
@@ -172,7 +173,7 @@ def test_the_zip_scores_what_the_kit_showed(built, kit):
     ("line", "reason"),
     [
         ("open({outside!r}).close()", "Grading has only the files in your zip"),
-        ("import nbclient", "nbclient"),
+        pytest.param("import nbclient", "nbclient", marks=pytest.mark.slow),
     ],
 )
 def test_pack_says_when_the_zip_scores_less(kit, line, reason):

@@ -71,6 +71,7 @@ def test_a_kit_holds_what_visible_checks_need_and_no_more(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_contests_labels_stay_out(tmp_path):
     checks = """
         from pathlib import Path
