@@ -142,6 +142,7 @@ def test_the_reference_gives_the_answer_keys_numbers(tmp_path):
     assert [row[1:] for row in table(tmp_path, "reported_tuning")] == [[C, sigma, accuracy]] * 3
 
 
+@pytest.mark.slow
 def test_other_readings_of_the_handout_give_the_same_results(tmp_path):
     only = ["learning_curves", "logistic_boundaries", "mapped_boundaries"]
     printed = run(write(tmp_path / "work", OTHER_READINGS), tmp_path, only=only).stdout
@@ -154,6 +155,7 @@ def test_those_readings_do_grade_as_right(tmp_path):
     assert grade(write(tmp_path / "work", SOLUTION | OTHER_READINGS), "--trust")["score"] == 90
 
 
+@pytest.mark.slow
 def test_a_false_claim_stands_beside_the_truth_whatever_the_code(tmp_path):
     readme = "Tuned C: 0.01\nTuned sigma: 100\nTuned accuracy: 99%"
     files = edited(SOLUTION, "svmKernels.py", "return np.exp(", "return np.nope(")

@@ -10,6 +10,7 @@ from helpers import copy_course, edited, feedback, grade, points, solution, writ
 
 from grader.assignment.folders import find_assignment
 from grader.submission import upload as limits
+from grader.submission.choose import choose
 
 KERNELS = solution("kernels")
 LINEAR = "calc_linear_kernel"
@@ -68,7 +69,14 @@ MESSY = {
 }
 
 
-@pytest.mark.parametrize("name", MESSY)
+# The others only vary which file is chosen, and each costs a whole run.
+QUICK = ("nested, among junk", "encodings")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in MESSY],
+)
 def test_a_messy_upload_gets_the_same_grade(tmp_path, name):
     files, used = MESSY[name]
     results = grade(write(tmp_path / "upload", files))
@@ -148,9 +156,9 @@ REFUSED = {
 @pytest.mark.parametrize("reason", REFUSED)
 def test_an_archive_past_a_limit_is_refused(tmp_path, reason):
     upload = write(tmp_path / "upload", {"hw.zip": REFUSED[reason](), "linear_kernel.py": SOURCE})
-    results = grade(upload)
-    assert results["score"] == 30
-    assert reason in feedback(results, "calc_sqexp_kernel")
+    code = choose(limits.read_upload(upload), KERNELS, {})
+    assert list(code.chosen) == ["linear_kernel.py"]
+    assert reason in code.problems["sqexp_kernel.py"]
     assert not list(tmp_path.rglob("out.py"))
 
 

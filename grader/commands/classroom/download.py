@@ -6,10 +6,11 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Literal
 
 from grader.commands.classroom import lms
+from grader.commands.classroom.loose_files import by_owner, graded_name, is_code
 from grader.commands.classroom.metadata import read_metadata
 from grader.commands.classroom.output import RECORDS
 from grader.commands.classroom.students import Download, Person, Source, Submission
@@ -28,12 +29,6 @@ ARCHIVE = re.compile(r"\.(zip|tar|tar\.\w+|tgz|rar|7z)$", re.I)
 MAX_SECTIONS = 40  # more folders than this are students
 MAX_DEPTH = 8  # to which folders are searched, to tell a section from a student
 MAX_SEARCHED_BYTES = 5 * upload.MB  # of a zip that is opened for that
-
-
-class _Graded(NamedTuple):
-    owner: str  # empty if the name is just the graded file's
-    module: str
-    name: str
 
 
 @dataclass
@@ -116,49 +111,19 @@ class Finder:
             for node in nodes
             if _is_holder(node)
         ]
-        by_owner = self._by_owner([node for node in nodes if not _is_holder(node)])
-        if ownerless := by_owner.get(""):
+        loose = by_owner([node for node in nodes if not _is_holder(node)], self.modules)
+        self._leave_out(loose.pop(None, []))
+        if ownerless := loose.get(""):
             if not found:
                 return []
             raise UsageError(
                 f"{ownerless[0].name} lies loose beside the students' folders, and its name does "
                 "not say whose it is. Move it into a folder with that student's name, or away."
             )
-        for owner, files in by_owner.items():
-            found.append(Submission(owner, upload.folder_of(owner, files), [Person(owner, owner)]))
+        for owner in filter(None, loose):
+            folder = upload.folder_of(owner, loose[owner])
+            found.append(Submission(owner, folder, [Person(owner, owner)]))
         return found
-
-    def _by_owner(self, loose: list[Node]) -> dict[str, list[Node]]:
-        """`ada_pca.py` is Ada's pca.py, and `ada_data.csv` then is hers too."""
-        by_owner, others = defaultdict(list), []
-        for node in loose:
-            if graded := self._as_graded(node):
-                by_owner[graded.owner].append(replace(node, name=graded.name))
-            else:
-                others.append(node)
-        owners = sorted(filter(None, by_owner), key=len, reverse=True)
-        for node in others:
-            name = unicodedata.normalize("NFC", node.name)
-            starts = tuple(name[:at] for at, letter in enumerate(name) if letter in "_- ")
-            if owner := next((owner for owner in owners if owner in starts), None):
-                by_owner[owner].append(replace(node, name=name[len(owner) :].lstrip("_- ")))
-            elif _is_code(node):  # `ada.py` is her pca.py, if nothing else is graded
-                path = PurePosixPath(name)
-                stem = next(iter(self.modules)) if len(self.modules) == 1 else path.stem
-                by_owner[path.stem].append(replace(node, name=stem + path.suffix))
-            else:
-                self._leave_out([node])
-        return by_owner
-
-    def _as_graded(self, node: Node) -> _Graded | None:
-        """The graded file that this is named after, with a student's name before or behind."""
-        path = PurePosixPath(unicodedata.normalize("NFC", node.name))
-        for module in sorted(self.modules, key=len, reverse=True) if _is_code(node) else []:
-            before = re.fullmatch(rf"(?:(.+?)[\W_]+)?{re.escape(module)}", path.stem, re.I)
-            behind = re.fullmatch(rf"{re.escape(module)}[\W_]+(.+)", path.stem, re.I)
-            if match := before or behind:
-                return _Graded(match[1] or "", module, module + path.suffix)
-        return None
 
     def _are_sections(self, holders: list[Node]) -> bool:
         if len(holders) > MAX_SECTIONS:
@@ -223,7 +188,7 @@ class Finder:
         if len(holders) == 1:
             return self._is_class(holders[0], depth - 1)
         # Where one file is graded and none has its name, each is a student's.
-        has_loose_files = len(self.modules) == 1 and sum(map(_is_code, inside)) > 1
+        has_loose_files = len(self.modules) == 1 and sum(map(is_code, inside)) > 1
         return len(holders) > 1 or has_loose_files or self._holds_copies(node)
 
     def _holds_copies(self, node: Node) -> bool:
@@ -235,8 +200,8 @@ class Finder:
         return any(count > 1 for count in counts.values())
 
     def _modules_in(self, node: Node, depth: int) -> set[str]:
-        if _is_code(node):
-            graded = self._as_graded(node)
+        if is_code(node):
+            graded = graded_name(node, self.modules)
             return {graded.module} if graded else set()
         if ARCHIVE.search(node.name) and (node.size > MAX_SEARCHED_BYTES or depth < MAX_DEPTH):
             return set(self.modules)  # it is not opened for this, and could hold any
@@ -244,7 +209,7 @@ class Finder:
         return {name for child in inside for name in self._modules_in(child, depth - 1)}
 
     def _is_graded(self, node: Node) -> bool:
-        graded = self._as_graded(replace(node, name=plain_name(node.name)))
+        graded = graded_name(replace(node, name=plain_name(node.name)), self.modules)
         return bool(graded and not graded.owner)
 
     def _is_output(self, node: Node) -> bool:
@@ -270,7 +235,7 @@ def _source(nodes: list[Node]) -> Source | None:
     by_source: dict[Source | None, list[Node]] = defaultdict(list)
     for node in nodes:
         by_source[lms.source_of(node)].append(node)
-    others = [node for node in by_source.pop(None, []) if _is_holder(node) or _is_code(node)]
+    others = [node for node in by_source.pop(None, []) if _is_holder(node) or is_code(node)]
     if not _are_from_canvas(by_source["Canvas"], others):
         del by_source["Canvas"]
     if len(by_source) > 1:
@@ -318,12 +283,8 @@ def _inside(node: Node) -> list[Node]:
 
 def _is_holder(node: Node) -> bool:
     """Whether it can hold files: a folder, an archive, or a link that may lead to a folder."""
-    is_linked = node.is_link and not _is_code(node)
+    is_linked = node.is_link and not is_code(node)
     return bool(node.children or is_linked or ARCHIVE.search(node.name))
-
-
-def _is_code(node: Node) -> bool:
-    return not node.children and node.name.lower().endswith(CODE_SUFFIXES)
 
 
 def _stem(node: Node) -> str:

@@ -1,9 +1,7 @@
 """The two pages on each student: the one that they get, and the one with their code for staff."""
 
 import itertools
-import textwrap
 from collections import defaultdict
-from typing import NamedTuple
 
 from grader.assignment.settings import VISIBILITIES, Settings, Visibility
 from grader.commands.classroom.concerns import Concern
@@ -12,14 +10,6 @@ from grader.commands.classroom.pages import anchor, render
 from grader.commands.classroom.rows import Row
 from grader.reports.causes import causes
 from grader.reports.result import Entry, Result
-
-
-class Output(NamedTuple):
-    """A check's feedback, cut where the code that reproduces the failure stands."""
-
-    before: str
-    snippet: str = ""
-    after: str = ""
 
 
 def feedback_page(row: Row, record: Record, settings: Settings, reveal: Visibility) -> bytes:
@@ -65,7 +55,7 @@ def staff_page(row: Row, record: Record, settings: Settings, concerns: list[Conc
 def _checks(entries: list[Entry]) -> dict[str, object]:
     by_task = defaultdict(list)
     for number, entry in enumerate(entries):
-        by_task[entry.task].append((number, entry, _cut(entry)))
+        by_task[entry.task].append((number, entry))
     numbers = {id(entry): number for number, entry in enumerate(entries)}
     unwritten = [entry for entry in entries if entry.status == "unwritten"]
     return {
@@ -74,17 +64,3 @@ def _checks(entries: list[Entry]) -> dict[str, object]:
         "tasks": Result(entries=entries).tasks,
         "by_task": by_task,
     }
-
-
-def _cut(entry: Entry) -> Output:
-    """The output may hold the snippet indented."""
-    lines, wanted = entry.output.split("\n"), entry.snippet.strip("\n").split("\n")
-    bare, bare_wanted = [line.strip() for line in lines], [line.strip() for line in wanted]
-    for start in range(len(lines) if entry.snippet else 0):
-        end = start + len(wanted)
-        if bare[start:end] == bare_wanted:
-            snippet = textwrap.dedent("\n".join(lines[start:end]))
-            return Output(
-                "\n".join(lines[:start]).strip("\n"), snippet, "\n".join(lines[end:]).strip("\n")
-            )
-    return Output(entry.output, textwrap.dedent(entry.snippet))
