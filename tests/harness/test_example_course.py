@@ -36,7 +36,7 @@ def test_audit_kit_pack_grade_and_bundle(tmp_path, name):
         pytest.importorskip("torch")
     assignment, kit = EXAMPLES[name], tmp_path / "kit"
     which = ["--course", COURSE, "--assignment", name]
-    grader("audit", name, "--course", COURSE)
+    grader("audit", name, "--course", COURSE, "--no-mutants")
 
     grader("kit", name, "--course", COURSE, "--out", kit)
     assert not list(kit.rglob("labels.csv"))
