@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from grader.assignment.folders import BUNDLED, Assignment
-from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE, Kit, digest_of
+from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE, TOOLS, Kit, digest_of
 from grader.assignment.source import Source, is_code
 from grader.checks.store import Store
 from grader.commands.archive import Files, write_tree, write_zip
@@ -62,8 +62,7 @@ class _Builder:
         self.solution = {
             file: content
             for file, content in upload.items()
-            if not (file in self.template and file in assignment.supplied())
-            and file not in tools.SCRIPTS
+            if not (file in self.template and file in assignment.supplied()) and file not in TOOLS
         }
 
     def build(self) -> Files:
