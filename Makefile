@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The tests start the grader hundreds of times, and each start would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint audit benchmark
+.PHONY: demo test test-slow test-torch lint audit benchmark
 
 demo: $(VENV)/.base
 	$(BIN)/grader grade reference/kernels
@@ -16,6 +16,10 @@ test: $(VENV)/.dev
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -n auto -m slow
+
+test-torch: $(VENV)/.dev
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pytest -n auto -m slow -k 'torch or mlp'
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -29,6 +33,8 @@ audit: $(VENV)/.dev
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python benchmarks/against_peer.py
+	$(BIN)/python benchmarks/large_values.py
+	$(BIN)/python benchmarks/notebook.py
 	$(BIN)/python benchmarks/case_study.py
 
 $(VENV)/.base: pyproject.toml
