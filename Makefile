@@ -9,7 +9,6 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(VENV)/.base
 	$(BIN)/grader grade reference/kernels
 	$(BIN)/grader grade examples/partly_right --trust
-	$(BIN)/grader grade student_template/kernels
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto
