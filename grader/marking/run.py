@@ -15,7 +15,7 @@ from grader.marking.desk import Desk, open_desk, record_layout, recorded_layout,
 from grader.marking.layout import read_layout
 from grader.marking.marker import Marker
 from grader.marking.suite_modules import SuiteModules
-from grader.marking.surroundings import Surroundings
+from grader.marking.surroundings import Surroundings, threads_if_needed
 from grader.sandbox.imports import modules_in
 from grader.sandbox.remote import RemoteSession
 from grader.sandbox.session import Conditions
@@ -28,7 +28,8 @@ def _surrounded(assignment: Assignment, marker: Marker, desk: Desk) -> Iterator[
     """In the rehearsal, this ends by storing what the reference has done with files."""
     session, modules = marker.session, SuiteModules(desk, assignment.checks / "assignment.toml")
     if not isinstance(session, RemoteSession):
-        yield modules
+        with threads_if_needed(desk, lambda: None):  # a pool's process may start no others
+            yield modules
         return
     surroundings = Surroundings(assignment, session, modules)
     try:

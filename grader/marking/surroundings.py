@@ -4,8 +4,8 @@ import os
 import pkgutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +52,7 @@ class Surroundings(Escort):
             self.by_path = by_path = Modules(texts, self.modules)
             for routes in (self.processes, Pickles(session, self.guard), texts, by_path):
                 enter(routes.in_place())
-            if STARTS_THREADS.intersection(desk.layout.imports):
-                from grader.marking.handover.threads import threads_for_processes  # slow to load
-
-                enter(threads_for_processes(session.interrupt))
+            enter(threads_if_needed(desk, session.interrupt))
             sys.meta_path.append(by_path)
             stack.callback(sys.meta_path.remove, by_path)
             self._watch_assignments()
@@ -145,6 +142,14 @@ class Surroundings(Escort):
             if dotted not in OWN_STREAMS and not is_students and "pyplot" not in owner:
                 with suppress(ImportError, AttributeError, ValueError):  # one of the suite's own
                     ambient.watch(pkgutil.resolve_name(owner), name)
+
+
+def threads_if_needed(desk: Desk, interrupt: Callable[[], None]) -> AbstractContextManager[None]:
+    if STARTS_THREADS.isdisjoint(desk.layout.imports):
+        return nullcontext()
+    from grader.marking.handover.threads import threads_for_processes  # slow to load
+
+    return threads_for_processes(interrupt)
 
 
 def _variables() -> dict[str, str]:
