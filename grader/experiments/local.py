@@ -10,6 +10,7 @@ from grader.errors import UsageError
 from grader.experiments.lab import Lab
 from grader.experiments.run import DATA, PAGE, find_experiments, run_experiments, summary
 from grader.sandbox.inline import InlineSession
+from grader.submission.choose import choose
 from grader.submission.upload import read_upload
 
 
@@ -22,9 +23,10 @@ def main(root: Path) -> None:
     out = root / "figures"
     try:
         experiments = find_experiments([root], names)
-        settings = Kit(root).settings
-        session = InlineSession.in_folder(root, settings, root / CHECKS)
-        lab = Lab(session, read_upload(root, skip=CHECKS), root / DATA)
+        kit, upload = Kit.read(root), read_upload(root, skip=CHECKS)
+        settings = kit.settings
+        code = choose(upload, settings.files, kit.stubs)
+        lab = Lab(InlineSession(root, code, settings, root / CHECKS), upload, root / DATA)
         for result in run_experiments(experiments, lab, out, settings.title, "Your experiments"):
             print(summary(result), flush=True)
     except (UsageError, OSError) as error:

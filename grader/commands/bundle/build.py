@@ -21,7 +21,8 @@ def write_bundle(assignment: Assignment, out: Path) -> list[str]:
     with open_runner(assignment, [], [], trust=True) as runner:
         suite = prepare(assignment, runner)  # refuses a suite that the reference fails
     notes = [memory.advice(memory.peak_mb(assignment))]
-    if (layout := recorded_layout(suite.store)) and (readable := sorted(layout[1].read)):
+    _, use = recorded_layout(suite.store) or (None, None)
+    if readable := sorted(use.read if use else []):
         notes.append(
             f"Student code can read these files, as the solution does: {', '.join(readable)}"
         )
