@@ -94,6 +94,7 @@ P = Model(A) | P = Child(A.copy()) | P = Q | P.fit(A) | P = Q.fit(A) | A = P.w |
 P.w = A | P.w[0] = N | A = P(B) | P.count() | N = Model.made | A = P[0] | P += A | P = copy.copy(Q)
 P = copy.deepcopy(Q) | setattr(P, "w", A) | getattr(P, "fit")(A) | Model.fit(P, A) | F = P.__call__
 Model.fit = lambda self, x: x.fill(3) or self | vars(P)["w"] = A | P = type(Q)(A)
+setattr(Model, "fit", lambda self, x: x.fill(N) or self) | setattr(Child, "made", N)
 np.random.seed(3) | np.random.seed(missing) | A = np.random.rand(4) | np.random.shuffle(A)
 np.random.rand() | random.seed(N) | N = random.randrange(9) | random.shuffle(L) | random.random()
 R = np.random.default_rng(2) | A = R.normal(size=4) | R.shuffle(A) | R.random() | A = R.permuted(B)

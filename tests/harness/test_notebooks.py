@@ -125,6 +125,17 @@ title = axes.get_title()
         assert repr(lab[name]) == repr(full[name])
 
 
+def test_what_later_cells_add_to_a_function_or_class(load):
+    _, lab = load(
+        "from functools import singledispatch\n@singledispatch\ndef size(x): return 0",
+        "class Model: pass\ndef add_to(kind): return lambda f: setattr(kind, f.__name__, f)",
+        f"size(Model())\nfor _ in [size(1)]: {NEVER}",
+        "@size.register(list)\ndef _(x): return len(x)",
+        "@add_to(Model)\ndef predict(self): return SCALE\nSCALE = 2",
+    )
+    assert (lab.size([1, 2, 3]), lab.Model().predict()) == (3, 2)
+
+
 def test_code_that_cannot_be_followed_costs_no_function(load):
     tangle = "x = " + " + ".join(["f()"] * 600)
     _, lab = load("def f(): return n", "n = 1", f"for i in eval('[1]'): {NEVER}", tangle)

@@ -16,7 +16,7 @@ RUNS_CELL = re.compile(r"^[ \t]*%%(time|capture|prun)\b.*", re.MULTILINE)
 RUNS_LINE = re.compile(r"^([ \t]*(?:[\w, ]+= *)?)%(?:time|prun) +", re.MULTILINE)
 RUNS_FILE = re.compile(r"^%run +(?:-i +)?[\"']?(?:\./)?([\w/]+)\.(?:py|ipynb)\b.*", re.MULTILINE)
 WRITES_FILE = re.compile(r"\s*%%(?:writefile|file) +([\w./-]+) *\n")
-MAGIC_LINE = re.compile(r"([ \t]*)([%!](?!%).*(?<!\\)|[\w.]+\?+ *)")
+MAGIC_LINE = re.compile(r"([ \t]*(?:\w+ *= *)?)([%!](?!%).*(?<!\\)|[\w.]+\?+ *)")
 # Without one of these, IPython would leave the cell as it is. Importing it takes 0.3 seconds.
 IPYTHON_SYNTAX = re.compile(r"\A\s*^[ \t]+\S|(^|=)[ \t]*([%!?,;/]|>>>|In \[)|^\S+\? *$", re.M)
 LOOKS_BOUND = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=)", re.MULTILINE)
@@ -55,7 +55,7 @@ def _script_as_python(text: str) -> tuple[str, list[Broken]]:
             break
         lines, number = text.split("\n"), (error.lineno or 1) - 1
         if magic := MAGIC_LINE.fullmatch(lines[number]):
-            lines[number] = f"{magic[1]}pass"
+            lines[number] = f"{magic[1]}None"
         else:
             starts = [n for n in range(1, len(lines)) if lines[n][:1].strip() and not lines[n - 1]]
             start = max((n for n in starts if n <= number), default=0)
@@ -93,7 +93,7 @@ def _without_magics(cell: str) -> str:
         magic = MAGIC_LINE.fullmatch(lines[number])
         if not magic:
             break
-        lines[number] = f"{magic[1]}pass"
+        lines[number] = f"{magic[1]}None"
     cell = "\n".join(lines)
     return _transformed_by_ipython(cell) if IPYTHON_SYNTAX.search(cell) else cell
 

@@ -15,6 +15,7 @@ from grader.worker.notebook import libraries as known
 from grader.worker.notebook.heap import CannotFollow, Heap
 from grader.worker.notebook.library_calls import ANY_FILE, UNNAMED_FILE, LibraryCalls
 from grader.worker.notebook.things import (
+    ANY_ATTRIBUTE,
     ITEMS,
     Arguments,
     Class,
@@ -40,6 +41,7 @@ from grader.worker.rewriting import bound_names
 
 # A helper module's code and its package, by the name in an import statement. None for a library.
 FindHelper = Callable[[str], tuple[ast.Module, str] | None]
+CALLABLE = (Function, Method, Class)
 RETURNED, YIELDED = "return", "yield"  # keys among a scope's variables
 
 
@@ -298,6 +300,9 @@ class _Flow:
         if not module:
             if package and not self.in_function:  # which adds an attribute to the package
                 heap.effects.changes.add(heap.library(name.partition(".")[0]))
+            if ".experimental." in name:  # such an import switches a feature on
+                heap.change_setting(heap.library(name))
+            heap.effects.uses.add(heap.library(name))
             return heap.library(name)
         heap.effects.uses.add(module)
         if module.born == heap.number and module not in self.followed:
@@ -376,13 +381,17 @@ class _Flow:
         """A library's decorator is taken to leave the meaning alone, as caches and compilers do."""
         value = {definition}
         for decorator in reversed(node.decorator_list):
-            own: Value = {
-                t for t in self.value(decorator) if isinstance(t, Function | Method | Class)
-            }
-            if own:
+            callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+            owners = self.value(callee.value) if isinstance(callee, ast.Attribute) else set()
+            functions: Value = {thing for thing in owners if isinstance(thing, Function)}
+            own: Value = {t for t in self.value(decorator) if isinstance(t, CALLABLE)}
+            if own and not functions:
                 value = self.call(own, Arguments([value], {}, set()), decorator)
             elif isinstance(definition, Function):
-                definition.decorators.add(ast.unparse(decorator).rpartition(".")[2])
+                definition.decorators.add(ast.unparse(callee).rpartition(".")[2])
+            for function in functions:  # as with `@f.register`
+                self.heap.change({function}, value, ANY_ATTRIBUTE)
+                self.heap.add(function.callbacks, value)
         return value
 
     # Expressions
@@ -495,10 +504,13 @@ class _Flow:
                 found.add(heap.library(f"{owner.name}.{name}"))
                 continue
             own = set(owner.parts.get(name, ()))
+            found |= owner.parts.get(ANY_ATTRIBUTE, set())
             kind = owner.of if isinstance(owner, Instance) else owner
             for each in kind.lineage() if isinstance(kind, Class) else []:
                 for member in list(each.parts.get(name, ())):
                     own |= self.bound(member, owner)
+                for member in list(each.parts.get(ANY_ATTRIBUTE, ())):
+                    found |= self.bound(member, owner)
             if isinstance(kind, Class) and own:
                 found |= own | owner.parts[ITEMS] | ({kind} if name == "__class__" else set())
             elif name in known.PLOTTING_ATTRIBUTES and is_data(owner) and not own:

@@ -117,7 +117,7 @@ class Heap:
         root = library.name.partition(".")[0]
         if root == "figure":
             self.effects.changes |= library.watches
-        elif self.may_change_settings:
+        elif self.may_change_settings or library.name.startswith(("sys.path", "os.chdir")):
             self.effects.changes |= {self.process} if root in ("os", "sys") else library.watches
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from grader.worker.notebook import libraries as known
 from grader.worker.notebook.heap import Heap
 from grader.worker.notebook.things import (
+    ANY_ATTRIBUTE,
     ITEMS,
     Arguments,
     Class,
@@ -164,7 +165,8 @@ class LibraryCalls:
             heap.change(arguments.all, arguments.all)
             heap.change_within(arguments.all)
         elif last in known.CHANGES_FIRST_ARGUMENT:
-            heap.change(first, union(arguments.positional[1:]))
+            key = ANY_ATTRIBUTE if last == "setattr" else ITEMS
+            heap.change(first, union(arguments.positional[1:]), key)
         elif root != "method" and (last.endswith("_") or self._works_in_place(arguments)):
             heap.change_within(arguments.all)
 

@@ -166,7 +166,7 @@ class Run:
 
     def _find_needs(self, names: set[str], things: Value, before: int, settled: set[str]) -> Needs:
         needs = Needs({}, reach(things), set())
-        seen, waiting = set(settled), [*names, *self._late_reads(needs.things)]
+        seen, waiting = set(settled), [*names, *self._late_reads(needs.things, before)]
         for name in waiting:
             if name in seen:
                 continue
@@ -176,7 +176,7 @@ class Run:
                 needs.binders[name] = number
                 new = self._reach_of(name, number) - needs.things
                 needs.things.update(new)
-                waiting += self._late_reads(new)
+                waiting += self._late_reads(new, before)
             elif name in READ_ANY_NAME:
                 waiting += self.names()
         changers = (n for n in range(before) if self._effects[n].changed_among(needs.things))
@@ -187,8 +187,8 @@ class Run:
         binds = self._effects[number].binds
         return reach(binds.get(name, set()) | binds.get("*", set()))
 
-    def _late_reads(self, things: Value) -> set[str]:
-        homes = {thing.home for thing in things if isinstance(thing, Function | Scope)}
+    def _late_reads(self, things: Value, before: int) -> set[str]:
+        homes = {t.home for t in things if isinstance(t, Function | Scope) and t.born <= before}
         return {n for home in homes if home is not None for n in self._statements[home].late_reads}
 
     def _binder(self, name: str, before: int) -> int | None:

@@ -37,7 +37,7 @@ class Statement:
             for step in dis.get_instructions(code):
                 if step.opname in ("LOAD_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME"):
                     names.add(step.argval)
-        if isinstance(self.node, ast.ClassDef | ast.FunctionDef):
+        if isinstance(self.node, ast.ClassDef | ast.FunctionDef) and self.node.name != "_":
             names.add(self.node.name)  # pickle looks it up
         return names | self.names_in_strings
 

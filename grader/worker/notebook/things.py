@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 ITEMS = ""  # the key in `parts` for what is not an attribute
+ANY_ATTRIBUTE = "?"  # and for an attribute whose name is not known
 OUTSIDE = -1  # in place of a statement's number, for what is there before the notebook runs
 
 
