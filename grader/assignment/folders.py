@@ -2,11 +2,13 @@
 
 import contextlib
 import hashlib
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from grader.assignment.libraries import library_name, providers, requirements_in
 from grader.assignment.resolve import is_imported, resolve
 from grader.assignment.settings import Settings, Written
 from grader.assignment.source import Source, is_code, module_name
@@ -110,10 +112,36 @@ class Assignment:
 
     def requirements(self) -> list[str]:
         """The extra libraries of the checks, which the image gets too, and of the template."""
-        paths = [folder / "requirements.txt" for folder in (self.checks, self.template)]
-        texts = [path.read_text(encoding="utf-8-sig") for path in paths if path.exists()]
-        lines = [line.strip() for text in texts for line in text.splitlines()]
-        return list(dict.fromkeys(filter(None, lines)))
+        lines = requirements_in(self.checks) + requirements_in(self.template)
+        listed = set(map(library_name, lines))
+        return [*dict.fromkeys(lines), *(n for n in self.unlisted_libraries if n not in listed)]
+
+    def listed_libraries(self) -> set[str]:
+        """Those that are built into the image, and those that the checks' folder lists for it."""
+        return set(map(library_name, requirements_in(BUNDLED) + requirements_in(self.checks)))
+
+    @cached_property
+    def unlisted_libraries(self) -> list[str]:
+        """Those that the assignment imports and the image would lack. Slow, so for building only.
+
+        They get no version: the one here may be for another Python, or a build like 2.13.0+cpu.
+        """
+        supplied = [
+            Source(self.template, file, path.read_bytes())
+            for file, path in self.supplied().items()
+            if file.endswith(".py")
+        ]
+        sources = [*(self.code[file] for file in self.settings.files), *supplied, *self._suite]
+        for source in sources:  # the list grows as we go
+            sources += [
+                s for s in self.code.values() if s not in sources and is_imported(s, [source])
+            ]
+        own = {PACKAGE.name, *(source.module.partition(".")[0] for source in sources)}
+        own |= {source.path.stem for source in self._suite}
+        imports = {name for source in sources for name in source.imports}
+        listed = self.listed_libraries()
+        choices = [providers().get(name, set()) for name in imports - own - sys.stdlib_module_names]
+        return sorted({name for names in choices if listed.isdisjoint(names) for name in names})
 
     def owns(self, path: Path) -> bool:
         """Whether `path` is the instructor's own code, which needs no confinement."""

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 from helpers import grader, write
-from kits import course, everything_in, run_pytest
+from kits import course, everything_in, run_pytest, run_python
 
 TRIPLE = {"m.py": "def f(x):\n    return 3 * x + 1\n"}
 
@@ -125,3 +125,34 @@ def test_what_is_there_is_left_alone(tmp_path, out):
     write(tmp_path, {"mine.zip": "mine"})
     assert grader("kit", "kernels", "--out", tmp_path / out, check=False).returncode
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_library_that_is_imported_but_not_listed_reaches_the_image_and_the_kit(tmp_path):
+    solution = {"m.py": "def f(x):\n    import pandas\n    return int(pandas.Series([x]).sum())\n"}
+    checks = {"test_it.py": "def test_f(student):\n    assert student.f(2) == 2"}
+    course(tmp_path, solution, checks | {"requirements.txt": "six"})
+    bundled = grader("bundle", "hw", "--course", tmp_path, "--out", tmp_path / "b.zip").stdout
+    assert zipfile.ZipFile(tmp_path / "b.zip").read("tests/hw/requirements.txt") == b"six\npandas\n"
+    kit, printed = build(tmp_path)
+    assert (kit / "requirements.txt").read_text().endswith("six\npandas\n")
+    assert "imports them: pandas." in bundled and "imports them: pandas." in printed
+    status, printed = run_python(write(kit, solution), "pack.py")
+    assert (status, "it scores 1," in printed) == (0, True), printed
+
+
+def test_a_kit_says_when_grading_may_give_more(tmp_path):
+    solution = "def f(x):\n    return 3 * x\ndef g(x):\n    return f(x) + 1\n"
+    checks = """
+        @tags("f")
+        def test_f(student):
+            assert student.f(2) == 6
+        @tags("g")
+        def test_g(student):
+            assert student.g(2) == 7
+        """
+    toml = '[tasks.f]\n[tasks.g]\nneeds = ["f"]'
+    kit, _ = build(course(tmp_path, {"m.py": solution}, {"test_it.py": checks}, toml))
+    assert "builds on f, which fails too" not in run_pytest(kit)[1]
+    write(kit, {"m.py": solution.replace("3", "4")})
+    for _, printed in (run_pytest(kit), run_python(kit, "pack.py")):
+        assert "g builds on f, which fails too: grading charges" in printed

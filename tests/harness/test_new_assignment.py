@@ -149,3 +149,18 @@ def test_the_audit_reports_a_weak_suite(tmp_path):
     assert done.returncode == 1
     assert "divided by the variance\n    gets full marks" in done.stdout
     assert re.search(r"SURVIVOR scaling.py, line 8\n +- .*X.std.*\n +\+ .*X.var", done.stdout)
+
+
+def test_the_data_that_a_solution_reads_are_copied_and_its_outputs_are_not(tmp_path):
+    solution = """OUT = "answers.csv"
+def f():
+    table = read("houses.csv")
+    table.to_csv(OUT)
+    open("log.txt", "w")
+    return open(Path("data") / "more.txt")
+"""
+    names = ["houses.csv", "data/more.txt", "data/other.txt", "answers.csv", "log.txt"]
+    write(tmp_path, {"lab.py": solution} | dict.fromkeys(names, "NEW_NAME"))
+    printed = grader("new", "hw", "--from", "lab.py", cwd=tmp_path).stdout
+    assert "names data/more.txt, houses.csv, now copied" in printed
+    assert (tmp_path / "student_template/hw/houses.csv").read_text() == "NEW_NAME"

@@ -134,3 +134,19 @@ def test_libraries_are_listed_once(tmp_path):
         "student_template/hw/requirements.txt": "pandas\nnotebook\n",
     }
     assert course(tmp_path, files).requirements() == ["pandas", "torch", "notebook"]
+
+
+@pytest.mark.parametrize(
+    "importer", ["reference/hw/lab.py", "student_template/hw/plots.py", "tests/hw/helper.py"]
+)
+def test_imported_libraries_that_the_image_lacks_are_added(tmp_path, importer):
+    files = {
+        "reference/hw/lab.py": CODE,
+        "reference/hw/make_data.py": "import mypy",
+        "student_template/hw/xdist.py": "",
+        "tests/hw/test_it.py": "import lab",
+        importer: f"import os, grader, sklearn, xdist\nfrom pandas.api import types\n{CODE}",
+    }
+    assert course(tmp_path, files).requirements() == ["pandas"]
+    pinned = course(tmp_path, {"tests/hw/requirements.txt": "Pandas==2.2"})
+    assert (pinned.requirements(), pinned.unlisted_libraries) == (["Pandas==2.2"], [])

@@ -355,21 +355,27 @@ def labels_swapped():
 @mistake(
     "mapFeature",
     "49-columns",
-    "You return 49 columns: each power goes up to 6, but the two together must not pass 6.",
+    "You return 49 columns, not 28. Check that the two powers together never pass 6.",
 )
 def all_pairs_of_powers(x1):
     yield (len(x1), 49)
 
 
 @mistake(
-    "mapFeature", "27-columns", "You return 27 columns. Is the constant column of ones missing?"
+    "mapFeature",
+    "27-columns",
+    "You return 27 columns, not 28. Is the constant column of ones missing?",
 )
 def constant_missing(x1):
     return (len(x1), 27)
 
 
-@mistake("mapFeature", "21-columns", "You return 21 columns, which reach only degree 5.")
-def degree_five(x1):
+@mistake(
+    "mapFeature",
+    "21-columns",
+    "You return 21 columns, not 28. Check that each power can be 0, and that their sum can be 6.",
+)
+def seven_terms_missing(x1):
     return (len(x1), 21)
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from grader.assignment.folders import BUNDLED, PACKAGE, Assignment
+from grader.assignment.libraries import added_note, requirements_in
 from grader.commands.archive import read_tree, write_zip
 from grader.commands.bundle import memory
 from grader.files import check_replaceable
@@ -34,5 +35,9 @@ def write_bundle(assignment: Assignment, out: Path) -> list[str]:
     }
     for folder in (assignment.checks, assignment.reference, assignment.template):
         files |= read_tree(folder, f"{folder.parent.name}/{assignment.name}/")
+    if unlisted := assignment.unlisted_libraries:
+        lines = [*requirements_in(assignment.checks), *unlisted, ""]
+        files[f"tests/{assignment.name}/requirements.txt"] = "\n".join(lines).encode()
+        notes.append(added_note(unlisted))
     write_zip(files, out)
     return notes

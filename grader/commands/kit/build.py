@@ -8,8 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from grader.assignment.folders import BUNDLED, Assignment
+from grader.assignment.folders import Assignment
 from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE, TOOLS, Kit, digest_of
+from grader.assignment.libraries import added_note
 from grader.assignment.source import Source, is_code
 from grader.checks.store import Store
 from grader.commands.archive import Files, write_tree, write_zip
@@ -21,7 +22,7 @@ from grader.commands.kit.selection import Selection
 from grader.errors import UsageError
 from grader.files import check_replaceable
 from grader.marking.check import Check
-from grader.marking.suite import Suite, prepare, reference_upload
+from grader.marking.suite import prepare, reference_upload
 from grader.reports.assemble import scale_of
 from grader.sandbox.launch import open_runner
 from grader.sandbox.runner import Runner
@@ -76,6 +77,8 @@ class _Builder:
         for record in (on_reference, on_template):
             if fault := verify.fault_in(record, skipped, is_reference=record is on_reference):
                 raise UsageError(fault)
+        if unlisted := self.assignment.unlisted_libraries:
+            self.notes.append(added_note(unlisted))
         self.notes.append(
             f"In a clean folder, the kit gives the reference {on_reference.score:g} points "
             f"and the template {on_template.score:g}."
@@ -168,7 +171,7 @@ class _Builder:
             round(sum(hidden), 4) if any(hidden) else None,
             stubs,
             {file: digest_of(self.template[file]) for file in assignment.supplied()},
-            _libraries_in_grading(self.suite),
+            sorted({*assignment.listed_libraries(), *assignment.unlisted_libraries} - {""}),
         )
 
     def _requirements(self, selection: Selection) -> list[str]:
@@ -178,17 +181,6 @@ class _Builder:
         if any(file.endswith(".ipynb") for file in self.assignment.settings.files):
             lines += ["ipython", "nbformat"]
         return lines + self.assignment.requirements()
-
-
-def _libraries_in_grading(suite: Suite) -> list[str]:
-    """The image's, the suite's own, and any others that the reference imports."""
-    assignment = suite.assignment
-    lists = [BUNDLED / "requirements.txt", assignment.checks / "requirements.txt"]
-    text = "\n".join(path.read_text("utf-8-sig") for path in lists if path.exists())
-    imports = {name for file in assignment.settings.files for name in assignment.code[file].imports}
-    providers = metadata.packages_distributions()
-    others = [library for name in imports for library in providers.get(name, [])]
-    return sorted({*re.findall(r"^\w[\w.-]*", text, re.MULTILINE), *others})
 
 
 def _data_read(record: Record, selection: Selection) -> set[str]:

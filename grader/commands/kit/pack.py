@@ -54,6 +54,8 @@ def main(root: Path) -> None:
     if loss := _loss(at_home, _in_a_clean_folder(root, kit, out)):
         sys.exit(f"Wrote {out.name}, but {loss}")
     print(f"Wrote {out.name}. In a clean folder it scores {at_home.score:g}, as it does here.")
+    if at_home.follow_through:
+        print(at_home.follow_through)
     print("Upload it to Gradescope.")
 
 

@@ -27,6 +27,7 @@ class Record(msgspec.Struct):
     opened: dict[str, set[str]] = {}  # the files that each check opened, from the kit's folder
     strangers: list[str] = []  # tests among the checks that the kit does not list
     pictures: list[str] = []
+    follow_through: str = ""  # why grading may give more, if it may
     output: str = ""
     is_finished: bool = False
 

@@ -110,7 +110,19 @@ class Summary:
             for check, verdict in self.marker.judge.verdicts.items()
         }
         pictures = list(map(str, self.pictures))
-        return Record(marks, self.watch.opened, self.marker.strangers, pictures, is_finished=True)
+        opened, strangers = self.watch.opened, self.marker.strangers
+        return Record(marks, opened, strangers, pictures, self._follow_through(), is_finished=True)
+
+    def _follow_through(self) -> str:
+        """Grading tries a task again with right prerequisites, which a kit does not have."""
+        for check, verdict in self.marker.judge.verdicts.items():
+            is_unwritten = verdict.failure and verdict.failure.kind == "unwritten"
+            if verdict.broken and not (verdict.passed or is_unwritten):
+                return (
+                    f"{check.task} builds on {verdict.broken[0]}, which fails too: grading "
+                    "charges a mistake only once, so it may give you more points."
+                )
+        return ""
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         write, marker = terminalreporter.write_line, self.marker
@@ -122,6 +134,8 @@ class Summary:
                 write(text, **({colour: True} if colour else {}))
         elif marker.checks:
             return
+        if self.result and (sentence := self._follow_through()):
+            write(sentence)
         for path in self.pictures:
             write(f"Look at the picture {PICTURES}/{path.name}.")
         if (ran := len(marker.asked_for)) < len(marker.checks):

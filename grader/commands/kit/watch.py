@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.assignment.kit_folder import CHECKS, TOOLS
+from grader.assignment.libraries import library_name, providers
 from grader.commands.kit.record import COLLECTING
 from grader.marking.desk import Desk
 
@@ -43,8 +44,8 @@ class Watch:
         installed = _with_dependencies(libraries)
         self._absent = {
             module
-            for module, providers in metadata.packages_distributions().items()
-            if installed.isdisjoint(map(_canonical, providers)) and module not in sys.modules
+            for module, names in providers().items()
+            if installed.isdisjoint(names) and module not in sys.modules
         }
         self._absent -= sys.stdlib_module_names
         self._absent -= {path.stem for path in [*self.root.iterdir(), *self.root.rglob("*.py")]}
@@ -88,13 +89,9 @@ class Watch:
 
 
 def _with_dependencies(requirements: Iterable[str]) -> set[str]:
-    names = list(dict.fromkeys(map(_canonical, requirements)))
+    names = list(dict.fromkeys(map(library_name, requirements)))
     for name in names:
         with suppress(metadata.PackageNotFoundError, ValueError):
             needed = [line for line in metadata.requires(name) or [] if "extra" not in line]
-            names += set(map(_canonical, needed)).difference(names)
+            names += set(map(library_name, needed)).difference(names)
     return set(names)
-
-
-def _canonical(requirement: str) -> str:
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()

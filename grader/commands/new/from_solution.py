@@ -10,6 +10,7 @@ from pathlib import Path
 from grader.assignment.source import Definition, Source, is_code
 from grader.assignment.stubs import make_stub, refuse_unchanged
 from grader.commands.archive import Files
+from grader.commands.new.data import data_of
 from grader.errors import UsageError
 
 SETTINGS = """\
@@ -53,7 +54,14 @@ def draft(path: Path) -> tuple[Files, list[str]]:
         "tests/assignment.toml": SETTINGS.encode(),
         "tests/test_checks.py": checks.encode(),
     }
-    return files, _notes(solution, list(places))
+    notes = _notes(solution, list(places))
+    if data := data_of(solution):
+        notes.append(
+            f"The solution names {', '.join(data)}, now copied to the template's folder. "
+            "Students get all that is there."
+        )
+    copies = {f"student_template/{file}": path.read_bytes() for file, path in data.items()}
+    return copies | files, notes
 
 
 def _read(path: Path) -> Source:
@@ -124,10 +132,12 @@ def _check(name: str, inputs: list[str], statements: list[str]) -> str:
     *steps, result = statements
     if steps:
         lines += ["    def use(module):", *(f"        {step}" for step in steps)]
-        lines += [f"        return {result}", "    assert_close(use(student), use(reference))"]
+        lines.append(f"        return {result}")
+        theirs, ours = "use(student)", "use(reference)"
     else:
-        result = result.removeprefix("module")
-        lines.append(f"    assert_close(student{result}, reference{result})")
+        theirs, ours = (who + result.removeprefix("module") for who in ("student", "reference"))
+    lines.append(f"    assert_close({theirs}, {ours})  # for numbers and arrays")
+    lines.append(f"    # For text, a dict or a set, use instead: assert {theirs} == {ours}")
     return "\n".join(lines) + "\n"
 
 

@@ -24,7 +24,7 @@ def write_assignment(files: Files, course: Path, name: str) -> list[Path]:
             raise UsageError(f"{course / part / name} exists already. Nothing was written.")
     placed = {}
     for path, content in files.items():
-        if not path.startswith("reference/"):
+        if path.startswith("tests/") or path == "student_template/HANDOUT.md":
             content = content.replace(b"NEW_SEED", secrets.token_hex(12).encode())
             content = content.replace(b"NEW_NAME", name.encode())
         placed[path.replace("/", f"/{name}/", 1)] = content
