@@ -173,10 +173,11 @@ class Locator:
 
     def _described(self, edits: list[EditId], form: Form) -> Repair | None:
         """The worker is believed only about lines and fragments that are in the student's files."""
-        spots, mended = [], []
+        spots = []
+        mended: dict[tuple[str, int], str] = {}  # a second edit starts from the first one's text
         for edit in edits:
             name, places, lines = self.bench.ask(
-                tuple[str, list[Place], list[str]], "describe", edit
+                tuple[str, list[Place], list[tuple[str, int, str]]], "describe", edit
             )
             located = [accidents.located(place, self.code) for place, _ in places]
             locations = [at for at in located if at and accidents.line_at(at, self.code).strip()]
@@ -185,9 +186,10 @@ class Locator:
             line, fragment = accidents.line_at(locations[0], self.code), places[0][1]
             fragment = fragment if fragment in line and fragment != line.strip() else ""
             spots.append(Spot(Slip[name], list(dict.fromkeys(locations))[:MOST_LINES], fragment))
-            mended += [line[:200] for line in lines[:MOST_LINES]]
+            mended |= {(file, at): text[:200] for file, at, text in lines[:MOST_LINES]}
         spots.sort(key=lambda spot: (spot.locations[0].cell or 0, spot.locations[0].line))
-        return Repair(spots, "\n".join(mended), form, edits, self.bench.generation)
+        final_text = "\n".join(mended[line] for line in sorted(mended))
+        return Repair(spots, final_text, form, edits, self.bench.generation)
 
 
 def _has_remarks(verdict: Verdict) -> bool:

@@ -110,15 +110,18 @@ class Workshop:
             self._kept[filename] = Source(source.tidy(offered.patches))
         return self._install({})
 
-    def describe(self, edit: tuple[int, int]) -> tuple[str, list[Place], list[str]]:
-        """The kind of slip, its places, and the lines that the edit changes, as they become."""
+    def describe(
+        self, edit: tuple[int, int]
+    ) -> tuple[str, list[Place], list[tuple[str, int, str]]]:
+        """The kind of slip, its places, and each changed line's file, number and new text."""
         filename, source, offered = self._offers[edit[0]][edit[1]]
         places = [
             (tuple(self._loader.locate(filename, patch.line) or ()), patch.fragment)
             for patch in offered.patches
         ]
         pairs = zip(source.lines, source.tidy(offered.patches).split("\n"), strict=True)
-        return offered.slip.name, places, [new for old, new in pairs if old != new]
+        lines = [(filename, at, new) for at, (old, new) in enumerate(pairs, 1) if old != new]
+        return offered.slip.name, places, lines
 
     def snippet(self) -> tuple[str, list[str], bool]:
         """The recorded run as a program, what came of its calls, and whether it has them all."""

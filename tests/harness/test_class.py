@@ -77,6 +77,16 @@ def test_gradescopes_export(tmp_path, course):
     assert len(list(out.glob(".graded/*.json"))) == 3  # the same bytes are graded once
 
 
+def test_two_edits_of_one_line_show_only_its_final_text(tmp_path, course):
+    source = work("np.mean(deviations**2)", "np.sum(deviations**4)")
+    export, out = write_private(tmp_path / "class", {"ann/moments.py": source}), tmp_path / "out"
+    grader("class", export, "--course", course, "--out", out, "--layout=students")
+    staff, feedback = ((out / f / "ann.html").read_text("utf-8") for f in ("staff", "feedback"))
+    edit = staff.partition('<pre class="edit">')[2].partition("</pre>")[0]
+    assert edit.replace(" ", "") == "returnnp.sqrt(np.mean(deviations**2))"
+    assert "second slip" in feedback and "<code>" in feedback and "`" not in feedback
+
+
 def test_from_canvas_to_its_gradebook_and_through_a_regrade(tmp_path, course):
     files = {"leeann_1_11_moments.py": work(), "roebo_LATE_2_12_moments-1.py": work()}
     export = write_private(tmp_path / "canvas", files | {"poecy_3_13_moments.py": HALVED})
@@ -108,6 +118,13 @@ def test_from_canvas_to_its_gradebook_and_through_a_regrade(tmp_path, course):
     assert gradebook() == {"": "12.00", "1": "12.00", "2": "9.00", "3": "10.00"}
     assert "Changed since last run: 2\n  Poe, Cy (3): 4 -> 10\n  Roe, Bo (2): 11 -> 9\n" in printed
     assert "Well &lt;b&gt;argued" in (out / "feedback/1.html").read_text("utf-8")
+
+    write(staff, {"marks.csv": "id,report\n1,485"})
+    done = run(check=False)
+    assert done.returncode == 2 and "Lee, Ann (1) has 495" in done.stderr
+    assert column(out, "final")["1"] == "495" and not (out / "gradebook.csv").exists()
+    assert "Needing a person: 2" in done.stdout  # one is late, and one handed nothing in
+    assert "Needs a person (2)" in (out / "report.html").read_text("utf-8")
 
     write(staff, {"marks.csv": "id,report\n44,1"})
     done = run(check=False)

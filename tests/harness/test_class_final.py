@@ -151,13 +151,52 @@ def test_marks_as_a_spreadsheet_saves_them(roster):
         ("name,report\nBo,1", "a column 'id'"),
         ("id,comment\n8,é".encode("cp1252"), "CSV UTF-8"),
         ("id,f\n8,1", "call it 'override f'"),
+        ("id,F (points)\n8,1", "call it 'override f'"),
+        ("id,linear kernel\n8,1", "call it 'override calc_linear_kernel'"),
+        ("id,late days\n8,1", "mean 'days_late'"),
+        ("id,DaysLate\n8,1", "mean 'days_late'"),
+        ("id,Late?\n8,1", "mean 'days_late'"),
+        ("id,extention\n8,1", "mean 'extension'"),
+        ("id,overide f\n8,1", "mean 'override TASK'"),
+        ("id,final override\n8,1", "mean 'override'"),
+        ("id,student id\n8,1", "mean 'id'"),
+        ("id,Total points\n8,1", "may be a total"),
         ("id,override ff\n8,1", "no task 'ff'.*Did you mean 'f'"),
         ("id,override f\n8,60", "worth 6"),
     ],
 )
 def test_bad_marks_are_refused(roster, marks, message):
     with pytest.raises(UsageError, match=message):
-        roster(marks=marks).marks.check_tasks({"f": 6})
+        roster(marks=marks).marks.check_tasks({"f": 6, "calc_linear_kernel": 4})
+
+
+def test_ordinary_items_are_no_near_misses(roster):
+    items = ["report grade", "final report", "late penalty", "group mark", "problem 2", "style"]
+    marks = roster(marks=f"id,{','.join(items)}\n8{',1' * len(items)}").marks
+    marks.check_tasks({"problem_1": 6})
+    assert marks.items == items
+
+
+@pytest.mark.parametrize(
+    "gradebook",
+    [
+        CANVAS,
+        "Username,Lab 1 [Total Pts: 10 Score] |9\n007,\n8,",
+        "Username,Lab 1 Points Grade <Numeric MaxPoints:10>\n007,\n8,",
+    ],
+    ids=["Canvas", "Blackboard", "Brightspace"],
+)
+def test_only_extra_credit_may_exceed_the_maximum(roster, gradebook):
+    made = roster([ANN, BO], gradebook=gradebook, column="Lab 1")
+    finals = dict(zip(made.students, [12.5, 12], strict=True))
+    assert "but Ann Lee (007) has 12.5. " in made.gradebook.refusal(finals, 2)
+    assert made.gradebook.refusal(finals, 2.5) is None
+
+
+def test_only_different_grades_count_as_replaced(roster):
+    made = roster([ANN, BO, Person("Di", "di")], gradebook=CANVAS, column="Lab 0")
+    filled(made, 4, 2, 3)  # in place of 4, a blank and 1
+    assert "replace 1 existing, different grade in 'Lab 0 (55)'" in made.gradebook.warnings[-1]
 
 
 def test_a_shared_id_takes_no_marks(roster):
@@ -182,6 +221,8 @@ def test_canvas_gets_one_column_and_no_blank(roster):
         "Not in gradebook.csv, since the gradebook does not list them: ed (9).",
         "Not in gradebook.csv, since they are excused: Cy, C (103).",
         "Not in gradebook.csv, since they have no result: Di, D (104).",
+        "Importing gradebook.csv would replace 1 existing, different grade in 'Lab 1 (56)'. "
+        "Check that this is the right column. It affects: =Bo, B (102).",
     ]
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from grader.commands import options
+from grader.errors import UsageError
 
 if TYPE_CHECKING:
     from grader.commands.classroom.run import Summary
@@ -58,14 +59,17 @@ def grade_class(
     """
     from grader.commands.classroom import run
     from grader.commands.classroom.output import Choices
+    from grader.reports.gradescope import printable
 
     choices = Choices(_absolute(marks), due, _absolute(gradebook), column)
     summary = run.grade_class(
         run.Request(export=export.resolve(), out=out.resolve(), choices=choices, **others)
     )
     _print(summary)
-    gradebook_file = "gradebook.csv, " if summary.roster.gradebook else ""
+    gradebook_file = "gradebook.csv, " if summary.roster.gradebook and not summary.refusal else ""
     click.echo(f"Wrote grades.csv, {gradebook_file}report.html, feedback/ and staff/ in {out}")
+    if summary.refusal:
+        raise UsageError(printable(summary.refusal, 100_000))
     if failures := summary.graded.failures:
         click.echo(
             f"The autograder failed on some submissions. Run it again to retry them.\n"
@@ -96,7 +100,7 @@ def _print(summary: "Summary") -> None:
         "Marks": roster.marks.path and f"{roster.marks.path} (adds {items})",
         "Gradebook": roster.gradebook and roster.gradebook.path,
         "Without a score": sum(row.score is None for row in rows),
-        "Needing a person": sum(map(bool, rows.values())),
+        "Needing a person": sum(map(bool, rows.values())) + len(roster.absent),
         "With notes to read": sum(bool(row.notes) for row in rows),
         "Late": sum(bool(row.lateness.days or row.lateness.is_undecided) for row in rows),
         "Differing from Gradescope's score": sum(row.differs for row in rows),

@@ -19,6 +19,8 @@ NAMES = ["student", "full name", "lastname", "firstname", "last name", "first na
 OTHERS = ["id", "identifier", "section", "root account", "end-of-line indicator"]
 # What Canvas, Blackboard and Brightspace add to an assignment's title.
 TITLE_SUFFIX = re.compile(r" \(\d+\)$| \[total pts.*| points grade\b.*")
+MAXIMUM_IN_TITLE = re.compile(r"(?:\[total pts|maxpoints): ?([\d.,]+)")  # Blackboard, Brightspace
+NO_GRADE = {"", "-", "needs grading", "in progress"}
 CANVAS_DUMMY = "Student, Test"
 POINTS_POSSIBLE = "Points Possible"
 PARTICIPANT = re.compile(r"\D+?\s*(\d+)")
@@ -86,9 +88,27 @@ class Gradebook:
             self._add_time(student, line, is_own)
         return list(absent)
 
+    def refusal(self, finals: Mapping[Student, float | None], extra_credit: float) -> str | None:
+        """Why these grades must not be imported. A column out of 0 is a bonus, and has no limit."""
+        maximum = self._maximum()
+        too_high = [
+            f"{student.label} has {final:g}"
+            for student, final in finals.items()
+            if maximum and final and final > maximum + extra_credit + 0.005
+            if not self._reason_to_skip(student, final)
+        ]
+        if not too_high:
+            return None
+        extra = f"{extra_credit:g} points of" if extra_credit else "no"
+        return (
+            f"gradebook.csv was not written. '{self.table.header[self.column]}' is out of "
+            f"{maximum:g}, and the assignment has {extra} extra credit, but {'; '.join(too_high)}. "
+            "Correct the marks or --column, or raise the maximum in the LMS and export again."
+        )
+
     def filled(self, finals: Mapping[Student, float | None], possible: float | None) -> bytes:
         """Only the students with a grade, since a blank erases one, and only this assignment."""
-        rows = [self.table.header, *self.top]
+        rows, replaced = [self.table.header, *self.top], []
         left_out: dict[str, list[Student]] = defaultdict(list)
         for student in sorted({**self.line_of, **finals}, key=lambda s: self.line_of.get(s, 0)):
             final = finals.get(student)
@@ -96,7 +116,10 @@ class Gradebook:
                 left_out[reason].append(student)
             elif final is not None:
                 row = self.lines[self.line_of[student]].copy()
-                row[self.column] = self._written(self._capped(student, final))
+                grade = self._written(self._capped(student, final))
+                if _is_another_grade(row[self.column], grade):
+                    replaced.append(student)
+                row[self.column] = grade
                 rows.append(row)
         for reason, students in left_out.items():
             self.warnings.append(f"Not in gradebook.csv, {reason}: {listed(students, 1000)}.")
@@ -104,6 +127,12 @@ class Gradebook:
             self.warnings.append(
                 f"The gradebook's column is out of {maximum:g}, but the assignment is out of "
                 f"{possible:g}. The grades were not rescaled: total_points does that."
+            )
+        if replaced:
+            self.warnings.append(
+                f"Importing gradebook.csv would replace {len(replaced)} existing, different "
+                f"grade{'s' * (len(replaced) > 1)} in '{self.table.header[self.column]}'. "
+                f"Check that this is the right column. It affects: {listed(replaced)}."
             )
         kept = [at for at in range(len(self.titles)) if self._is_kept(at, rows)]
         delimiter = ";" if self.table.delimiter == ";" else ","
@@ -225,6 +254,8 @@ class Gradebook:
             at = self.titles.index("maximum grade") if "maximum grade" in self.titles else None
             cells = next(iter(self.lines.values())) + [""]
             return cells[self.column + 1 if at is None else at]
+        if found := MAXIMUM_IN_TITLE.search(self.titles[self.column]):
+            return found[1]
         return self.top[-1][self.column] if self.top else ""
 
     def _maximum(self) -> float | None:
@@ -258,6 +289,13 @@ class Gradebook:
 def _is_header(cells: list[str]) -> bool:
     titles = {cell.casefold() for cell in cells}
     return len(cells) > 1 and not titles.isdisjoint({*MOODLE_IDENTIFIERS, *IDS})
+
+
+def _is_another_grade(old: str, new: str) -> bool:
+    try:
+        return abs(parse_number(old) - parse_number(new)) > 0.00501
+    except ValueError:  # such as a letter
+        return old.casefold() not in NO_GRADE
 
 
 def _index(things: Iterable[Thing], key: Callable[[Thing], Key]) -> dict[Key, list[Thing]]:

@@ -1,8 +1,9 @@
 """The staff's own file of marks, overrides, extensions and comments."""
 
+import difflib
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -15,6 +16,13 @@ from grader.spreadsheet import parse_number, read_table
 FOR_STAFF = {"name", "student", "full name", "email", "section", "group", "marker", "date"}
 FOR_STAFF |= {"note", "notes", "remark", "remarks", "status"}
 TOTALS = {"total", "final", "score", "sum", "grade"}
+COMMENTS = {"comment", "comments", "feedback"}
+RESERVED = FOR_STAFF | COMMENTS | {"id", "override", "extension", "due", "days late"}
+# A title with one of these words is taken for an attempt at that column.
+TELLING_WORDS = {"days": "days_late", "lateness": "days_late", "id": "id"}
+TELLING_WORDS |= {"extension": "extension", "due": "extension", "deadline": "extension"}
+UNITS = {"points", "pts", "score", "mark", "marks", "grade"}
+LIKENESS = 0.82  # about one wrong letter in six
 OVERRIDE = re.compile(r"override[\s:_]+(.+)", re.I)
 MAX_POINTS = 1e6
 MAX_DAYS = 1000
@@ -40,11 +48,12 @@ class MarksFile:
 
     def check_tasks(self, worths: Mapping[str, float]) -> None:
         """Only grading shows which tasks there are, where assignment.toml lists none."""
-        for item in set(self.items).intersection(worths):
-            raise UsageError(
-                f"{self.path}: the column '{item}' has the name of a task. To replace that task's "
-                f"score, call it 'override {item}'. To add points, give it another name."
-            )
+        for item in self.items:
+            if task := item if item in worths else _resembled(item, worths, UNITS):
+                raise UsageError(
+                    f"{self.path}: the column '{item}' is named like a task. To replace that "
+                    f"task's score, call it 'override {task}'. To add points, give it another name."
+                )
         for student, marks in self.by_student.items():
             for task, points in marks.tasks.items():
                 if task not in worths:
@@ -63,10 +72,17 @@ def read_marks(path: Path, students: list[Student]) -> MarksFile:
     for title, name in zip(table.header, names, strict=True):
         if name and names.count(name) > 1:
             raise UsageError(f"{path} has two columns named '{title}'.")
-        if name in TOTALS:
+        if name in RESERVED or OVERRIDE.fullmatch(title):
+            continue
+        if name in TOTALS or _resembled(title, TOTALS, UNITS):
             raise UsageError(
                 f"{path}: every column is added to the score, and '{title}' may be a total. To "
                 "replace the final grade, call it 'override'. Otherwise rename or remove it."
+            )
+        if meant := _meant_column(title):
+            raise UsageError(
+                f"{path}: the column '{title}' would be added to the score as points. If you mean "
+                f"'{meant}', call it that. Otherwise give it another name, or remove it."
             )
     found, directory = MarksFile(path), _Directory(students)
     for number, cells in table.rows.items():
@@ -91,7 +107,7 @@ def _fill(marks: Marks, title: str, cell: str) -> None:
     name, override = _plain(title), OVERRIDE.fullmatch(title)
     if not name:
         raise ValueError(f"'{cell[:80]}' stands in a column without a title")
-    if name in ("comment", "comments", "feedback"):
+    if name in COMMENTS:
         marks.comment = f"{marks.comment}\n{cell}".strip()
     elif name == "override" or (override and _plain(override[1]) in TOTALS):
         marks.total = _number(cell, 0, MAX_POINTS)
@@ -105,8 +121,37 @@ def _fill(marks: Marks, title: str, cell: str) -> None:
         if not days.is_integer():
             raise ValueError(f"'{cell}' is not a whole number of days")
         marks.days_late = int(days)
-    elif name not in FOR_STAFF | {"id"}:
+    elif name not in RESERVED:
         marks.items[title] = _number(cell, -MAX_POINTS, MAX_POINTS)
+
+
+def _meant_column(title: str) -> str | None:
+    """The reserved column that this title nearly names."""
+    words = _words(title)
+    for word in words:
+        if _resembled(word, ["override"]):
+            return "override TASK" if set(words) - {word} - TOTALS else "override"
+        if telling := _resembled(word, TELLING_WORDS):
+            return TELLING_WORDS[telling]
+    meant = "days late" if words == ["late"] else _resembled(title, RESERVED)
+    return meant and meant.replace(" ", "_")
+
+
+def _resembled(title: str, names: Collection[str], ignored: Collection[str] = ()) -> str | None:
+    """Whatever the case, punctuation and order of words. 'Part 2' does not resemble 'part 1'."""
+    words = [word for word in _words(title) if word not in ignored]
+    spellings = {
+        "".join(order): name
+        for name in sorted(names)
+        if re.findall(r"\d+", name) == re.findall(r"\d+", title)
+        for order in (_words(name), _words(name)[::-1])
+    }
+    close = difflib.get_close_matches("".join(words), spellings, 1, LIKENESS)
+    return spellings[close[0]] if words and close else None
+
+
+def _words(title: str) -> list[str]:
+    return re.findall(r"[^\W_]+", title.casefold())
 
 
 def _number(cell: str, lowest: float, highest: float) -> float:

@@ -3,13 +3,14 @@
 import base64
 import functools
 import hashlib
+import re
 import textwrap
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from grader.errors import Location
 from grader.reports.causes import place
@@ -44,12 +45,22 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"points": points, "anchor": anchor, "place": place, "base64": _base64}
-    environment.filters["dedent"] = textwrap.dedent
+    environment.filters |= {"dedent": textwrap.dedent, "prose": _prose, "breakable": _breakable}
     # The pages' policy lets no script run but this one, which it knows by its digest.
     script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
     digest = _base64(hashlib.sha256(script.encode()).digest())
     environment.globals |= {"script": Markup(script), "digest": digest, "Location": Location}
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """What feedback puts between backticks is set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _breakable(name: str) -> Markup:
+    """A name that is too long for its line then breaks between its words."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_.])(?=[^_.])", name))
 
 
 def _base64(content: bytes) -> str:

@@ -41,6 +41,10 @@ class Report:
     def possible(self) -> float:
         return sum(task.worth for task in self.tallies.tasks.values() if not task.extra_credit)
 
+    @property
+    def extra_credit(self) -> float:
+        return sum(task.worth for task in self.tallies.tasks.values() if task.extra_credit)
+
     def add(self, row: Row, record: Record, concerns: list[Concern]) -> None:
         self.rows[row] = [
             c._replace(entry=c.entry and replace(c.entry, picture=b"", output="")) for c in concerns

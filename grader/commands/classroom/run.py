@@ -51,6 +51,7 @@ class Summary(NamedTuple):
     report: Report
     changes: list[Change]
     warnings: list[str]
+    refusal: str | None  # why there is no gradebook.csv, although one was asked for
 
 
 def grade_class(request: Request) -> Summary:
@@ -79,12 +80,15 @@ def grade_class(request: Request) -> Summary:
             for row in report.rows
             if last_run.finals.get(row.student.page, row.final) != row.final
         ]
-        warnings += roster.warnings + _unmarked(roster) + _write_gradebook(roster, report, output)
+        refusal = _write_gradebook(roster, report, output)
+        warnings += roster.warnings + _unmarked(roster)
+        warnings += roster.gradebook.warnings if roster.gradebook else []
         tasks = list(report.tallies.tasks)
         write_privately(output.grades, grades_csv(report.rows, tasks, download.source))
-        write_privately(output.report, report.page(roster.absent, changes, warnings))
+        notices = [refusal, *warnings] if refusal else warnings
+        write_privately(output.report, report.page(roster.absent, changes, notices))
         output.save_last_run(LastRun(choices, {row.student.page: row.final for row in report.rows}))
-    return Summary(download, choices, roster, graded, report, changes, warnings)
+    return Summary(download, choices, roster, graded, report, changes, warnings, refusal)
 
 
 def _read_download(request: Request) -> tuple[Download, Assignment, list[str]]:
@@ -149,12 +153,13 @@ def _unmarked(roster: Roster) -> list[str]:
     return warnings
 
 
-def _write_gradebook(roster: Roster, report: Report, output: Output) -> list[str]:
-    """Returns warnings."""
-    if not roster.gradebook:
-        remove_output(output.gradebook)  # an earlier run's grades must not be uploaded by mistake
-        return []
+def _write_gradebook(roster: Roster, report: Report, output: Output) -> str | None:
+    """Returns the reason, if the grades are refused."""
     finals = {row.student: row.final for row in report.rows}
+    refusal = roster.gradebook.refusal(finals, report.extra_credit) if roster.gradebook else None
+    if refusal or not roster.gradebook:
+        remove_output(output.gradebook)  # an earlier run's grades must not be uploaded by mistake
+        return refusal
     possible = None if roster.marks.items else report.possible
     write_privately(output.gradebook, roster.gradebook.filled(finals, possible))
-    return roster.gradebook.warnings
+    return None
