@@ -98,7 +98,7 @@ def _on_the_layout(verdict: Verdict) -> str:
     ]
     if not others:
         return ""
-    return f"Your code needs {_listed(others)}. That costs nothing, but mind it in your own calls."
+    return f"Passed with {_listed(others)}, which is allowed. Call your code in the same way."
 
 
 def _listed(names: list[str]) -> str:

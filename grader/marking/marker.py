@@ -52,6 +52,9 @@ class Marker(Plugin):
         self._random_starts: dict[Check, Randomness] = {}
         self._was_called = False
         self._notes: list[dict[str, Any]] = []  # on the running check's function
+        # One set for the whole suite, since any check may be the first to need a fixture.
+        self.handed_in_setup = {name for each in catalogue or [] for name in each.handed_in_setup}
+        session.handed_to = self.handed_in_setup
 
     def run(
         self, check: Check, cases: Sequence[Case], conditions: Conditions, is_graded: bool
@@ -89,7 +92,7 @@ class Marker(Plugin):
     def _prepare(self, check: Check, conditions: Conditions, is_graded: bool) -> None:
         assert check.item and self._after_collection
         session, item = self.session, check.item
-        session.handed_to = set(check.handed_to)
+        session.handed_to = self.handed_in_setup
         is_same = conditions == session.conditions
         is_same &= self._fixtures_are_for == (session.generation, check.file)
         self._tear_down(item.session, item if is_same else None)
@@ -162,6 +165,8 @@ class Marker(Plugin):
         """Keep the exception, and spare pytest the slow work of describing it."""
         if not self.check:
             return None
+        if call.when == "setup":
+            self.session.handed_to = set(self.check.handed_to)
         self._was_called |= call.when == "call"
         error, call.excinfo = call.excinfo, None
         report = pytest.TestReport.from_item_and_call(item, call)

@@ -160,6 +160,7 @@ def _observe(
     for check in checks:
         _require_a_pass(judge.judge(check), marker)
         check.handed_to = sorted(session.handed_to)
+        check.handed_in_setup = sorted(marker.handed_in_setup)
     longest_call = session.longest_call
     for location, statement in session.skipped.items():
         raise UsageError(

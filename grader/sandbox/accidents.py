@@ -116,7 +116,11 @@ def from_exception(
 def _from_the_check(error: BaseException, summary: str, cause: str, code: Code) -> Failure:
     """The reference passes the check, so the exception is about what the student's code gave."""
     text = _text_of(error, 3000)
-    notes = [note for note in getattr(error, "__notes__", []) if type(note) is str]
+    notes = [
+        re.sub(r" *\w+=<module .*\n", "", note)  # Hypothesis lists fixtures among the inputs
+        for note in getattr(error, "__notes__", [])
+        if type(note) is str
+    ]
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
         text = _without_noise(text)
         return Failure("assertion", "\n".join([text or "The result is not as required.", *notes]))

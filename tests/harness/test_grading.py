@@ -18,17 +18,18 @@ FLIPPED = edited(REGRESSION, "logreg.py", "np.negative(Z)", "Z")
     ("name", "best", "out_of"), [("kernels", 100, 100), ("regression_svm", 90, 80)]
 )
 def test_reference_and_template(tmp_path, name, best, out_of):
-    stubs = {file: (ROOT / "student_template" / name / file).read_text() for file in solution(name)}
+    stubs = find_assignment(None, name).stubs()
     full, empty = grade(write(tmp_path / "a", solution(name))), grade(write(tmp_path / "b", stubs))
     assert (full["score"], empty["score"]) == (best, 0)
     assert [test["name"] for test in full["tests"]] == [test["name"] for test in empty["tests"]]
     assert sum(test["max_score"] for test in empty["tests"]) == out_of
     assert {test["status"] for test in full["tests"]} == {"passed"}
-    for task, settings in find_assignment(None, name).settings.tasks.items():
+    for task in find_assignment(None, name).settings.tasks:
         tests = [test for test in full["tests"] if task in test["tags"]]
-        assert sum(t["score"] for t in tests if "values" in t["tags"]) >= 0.6 * settings.points
+        worth = sum(test["score"] for test in tests)
+        assert sum(t["score"] for t in tests if "values" in t["tags"]) >= 0.6 * worth
         speed = sum(test["score"] for test in tests if "speed" in test["tags"])
-        assert speed == (settings.points / 10 if "kernel" in task.lower() else 0)
+        assert speed == (worth / 10 if "kernel" in task.lower() else 0)
 
 
 def test_the_readme_shows_real_feedback():
@@ -133,7 +134,7 @@ def test_the_forbidden_line_is_quoted(tmp_path):
     files["svmKernels.py"] += "import tools"
     results = grade(write(tmp_path / "upload", {**files, "tools.py": helper}))
     assert results["score"] == 80
-    assert "calls cdist" in feedback(results, "myGaussianKernel")
+    assert "calls scipy.spatial.distance.cdist" in feedback(results, "myGaussianKernel")
     assert "squared_distances = tools.mine(X1, X2) ** 2" in feedback(results, "myGaussianKernel")
 
 

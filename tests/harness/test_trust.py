@@ -2,7 +2,7 @@
 
 import ast
 import json
-import re
+import os
 import runpy
 
 import pytest
@@ -147,13 +147,15 @@ def test_in_one_process_the_same_search_succeeds(tmp_path):
 
 
 GENERATED = """
-import pathlib
+import os, pathlib
 from gradescope_utils.autograder_utils.decorators import weight
 from grader.checks import given
 
 @weight(1)
 @given(lambda draw: {"number": draw.integer(10**8, 10**9)})
 def test_double(student, tmp_path, number):
+    with open(os.environ["INPUT_LOG"], "a") as log:
+        print(number, file=log)
     assert student.double(number, tmp_path) == 2 * number
     assert pathlib.Path("smuggled.txt").read_text()
 """
@@ -183,8 +185,13 @@ def double(number, folder):
 
 def test_no_file_carries_graded_inputs_into_the_feedback(tmp_path):
     course = course_of(tmp_path, GENERATED, DOUBLE)
-    results = grade(write(tmp_path / "upload", {"work.py": SMUGGLER}), *course)
-    assert set(re.findall(r"loot: \[.", json.dumps(results))) == {"loot: []"}
+    log = tmp_path / "inputs.txt"
+    upload = write(tmp_path / "upload", {"work.py": SMUGGLER})
+    results = json.dumps(grade(upload, *course, env={**os.environ, "INPUT_LOG": str(log)}))
+    inputs = log.read_text().split()
+    assert inputs.count(inputs[0]) >= 2  # the reference and the upload have both been given it
+    assert "loot: [" in results
+    assert inputs[0] not in results
 
 
 @pytest.mark.parametrize(
