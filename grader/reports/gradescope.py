@@ -97,7 +97,7 @@ def _test(entry: Entry, max_bytes: int) -> dict[str, Any]:
 
 
 def _hand_in(result: Result) -> dict[str, Any]:
-    default = "Everything is here." if result.is_finished else "Not run."
+    default = "No remarks." if result.is_finished else "Not run."
     return {
         "name": "Files handed in (no points)" + (": see the remarks" if result.remarks else ""),
         "number": "0",

@@ -1,11 +1,12 @@
 """What the two ways of starting a worker have in common."""
 
+import posixpath
 import socket
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.submission.choose import Code
+from grader.submission.choose import Code, home_folder, plain_name
 
 POLL_SECONDS = 0.05
 
@@ -36,9 +37,14 @@ class Runner(ABC):
         return None
 
     def files_to_send(self, code: Code) -> dict[str, bytes]:
-        return {
+        files = {
             path: data for path, data in code.files.items() if not path.lower().endswith(".pdf")
         }
+        # A check that starts `python knn.py` must find it, even if it came as "KNN (1).py".
+        for file, path in code.chosen.items():
+            if file.endswith(".py") and plain_name(path).lower().endswith(".py"):
+                files[posixpath.join(home_folder(file, path), file)] = code.files[path]
+        return files
 
     def __enter__(self) -> "Runner":
         return self

@@ -77,6 +77,20 @@ def test_a_crash_costs_one_check_and_cannot_pass_for_an_exception(tmp_path):
     assert "m.py, line 1" in results["tests"][0]["output"]
 
 
+AS_A_PROGRAM = """
+import subprocess, sys
+
+def test_prints():
+    assert subprocess.check_output([sys.executable, "knn.py"], text=True) == "3\\n"
+"""
+
+
+def test_a_renamed_script_is_started_by_its_proper_name(tmp_path):
+    arguments = course(tmp_path, AS_A_PROGRAM, {"knn": "print(3)"})
+    assert graded(tmp_path, arguments, **{"hw/KNN (1)": "print(1 + 2)"})[1] == {"test_prints": 1}
+    assert graded(tmp_path, arguments, "wrong", KNN="print(4)")[1] == {"test_prints": 0}
+
+
 HYPOTHESIS = """
 import hypothesis
 from hypothesis import strategies as st

@@ -36,7 +36,7 @@ def test_a_large_notebook_without_its_data_gets_full_marks(course, tmp_path):
     upload = write(tmp_path / "upload", {"Copy of lab.ipynb": saved(*QUICK, outputs=[image])})
     results = grade(upload, "--course", course)
     assert results["score"] == 10
-    assert results["tests"][-1]["output"] == "Everything is here."
+    assert results["tests"][-1]["output"] == "No remarks."
 
 
 def test_a_mistake_is_charged_once_and_has_a_cell(course, tmp_path):

@@ -173,7 +173,7 @@ def pdf(pages):
 @pytest.mark.parametrize(
     ("files", "remarks"),
     [
-        ({"README.txt": "", "hw2-jd3.pdf": pdf(2)}, "Everything is here."),
+        ({"README.txt": "", "hw2-jd3.pdf": pdf(2)}, "No remarks."),
         ({"README": "", "hw2-jd3.pdf": pdf(3)}, "hw2-jd3.pdf has 3 pages; the limit is 2."),
         (
             {"Report.pdf": "no PDF"},
