@@ -47,6 +47,20 @@ def test_the_weaknesses_of_a_suite_with_tasks(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_check_of_the_constructor_is_not_passed_by_nonsense(tmp_path):
+    code = "class Near:\n    def __init__(self, k): assert k\n    def one(self): return 1"
+    checks = """
+        @tags("Near")
+        def test_one(student): assert student.Near(1).one() == 1
+        @tags("Near")
+        def test_refuses(student): __import__("pytest").raises(AssertionError, student.Near, 0)
+        """
+    folder = course(tmp_path, {"m.py": code}, {"test_it.py": checks}, "[tasks.Near]")
+    status, printed = audit(folder, "--no-mutants")
+    assert status == 0, printed
+
+
+@pytest.mark.slow
 def test_a_package_without_tasks(tmp_path):
     reference = {"nn/__init__.py": "", "nn/act.py": "def relu(x):\n    return max(x, 0)\n"}
     checks = "from nn.act import relu\ndef test_relu(): assert relu(2) == 2"

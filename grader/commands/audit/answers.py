@@ -68,10 +68,13 @@ def redefined(cells: Cells, code: str, owner: str | None) -> Cells:
     return cells
 
 
-def returning(cells: Cells, value: str, task: Task | None, others: Collection[Task]) -> Cells:
+def returning(
+    cells: Cells, value: str, task: Task | None, others: Collection[Task], constructors: bool
+) -> Cells:
     """Make the task's function, the methods of its class, or else every function, return `value`.
 
     A variable is set to the value instead. What belongs to one of the `others` is left alone.
+    With `constructors`, those do nothing, so that they refuse no bad argument either.
     """
     cells = {cell: text for cell, text in cells.items() if not task or cell.file == task.file}
     own = {c for c, text in cells.items() if task and definitions(text, task.name, task.method_of)}
@@ -85,7 +88,10 @@ def returning(cells: Cells, value: str, task: Task | None, others: Collection[Ta
             [d.lineno for d in definitions(cells[cell], task.name, task.method_of)] if task else []
         )
         for node in _functions(tree, lines):
-            if node.lineno in lines or not (node.name in spared or node.name.startswith("_")):
+            if constructors and task and node.name == "__init__":
+                node.body = [ast.Pass()]
+                cells[cell] = ast.unparse(tree)
+            elif node.lineno in lines or not (node.name in spared or node.name.startswith("_")):
                 node.body = ast.parse(f"return {value}").body
                 cells[cell] = ast.unparse(tree)
     return cells

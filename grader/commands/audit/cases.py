@@ -94,13 +94,15 @@ def _nonsense(assignment: Assignment) -> Iterator[Case]:
     tasks, cells = assignment.settings.tasks, reference_cells(assignment)
     for name in tasks or [""]:
         for value in NONSENSE:
-            edited = returning(cells, value, tasks.get(name), tasks.values())
+            edited = returning(cells, value, tasks.get(name), tasks.values(), constructors=True)
             if edited.items() <= cells.items():
                 break
             title, files = f"{name or 'everything'} returns {value}", as_files(assignment, edited)
             yield Case("nonsense", title, files, name, (name,) if name else ())
             if value == "None" and len(tasks) > 1:
-                yield Case("broken", title, files, name)
+                # Other tasks may be methods of the same class, and need its constructor.
+                edited = returning(cells, value, tasks[name], tasks.values(), constructors=False)
+                yield Case("broken", title, as_files(assignment, edited), name)
 
 
 def _mutants(assignment: Assignment, gallery: Gallery) -> Iterator[Case]:
