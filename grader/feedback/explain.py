@@ -140,7 +140,7 @@ class _Explainer:
         elif verdict.trial.is_secret and self.investigate:
             found.shown = None  # our own message stands, but nothing that the code has said
         # A constant ignores every parameter, so naming one of them would say too little.
-        is_vague = found.diagnosis.label == "parameter-ignored" if found.diagnosis else not repair
+        is_vague = not found.diagnosis or found.diagnosis.label == "parameter-ignored"
         if self.judge.tasks[verdict.check.group].is_constant and is_vague:
             found.diagnosis = recognise.BY_KIND["constant"]
         if found.shown and found.shown.failure:

@@ -55,6 +55,8 @@ class StandIns:
             owner = vars(module).get(stand_in.owner) if stand_in.owner else module
             if not isinstance(owner, type | ModuleType):
                 continue
+            if any(owner is other.right for other in self.stand_ins):
+                continue  # the reference's class has the right method, and must not be changed
             own = inspect.getattr_static(owner, stand_in.name, None)
             if not any(own is new and each is stand_in for each, new in self.in_place):
                 new = _adapted(stand_in, own) if stand_in.layout else stand_in.right

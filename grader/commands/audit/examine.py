@@ -54,18 +54,20 @@ def examiner(assignment: Assignment) -> Iterator[Callable[[Case], Finding]]:
 def _examine(suite: Suite, runner: Runner, case: Case) -> Finding:
     finding = with_judge(suite, runner, case, partial(_in_the_sandbox, case))
     if case.kind in ("reference", "right", "wrong") and not case.seed and finding.passed:
-        plain = with_judge(suite, None, case, partial(_in_process, finding.passed))
+        plain = with_judge(suite, None, case, partial(_in_process, case))
         finding.is_compared = True
         for check in suite.checks:
-            if plain.get(check.id) != finding.passed.get(check.id):
+            if check.id in plain and plain[check.id] != finding.passed.get(check.id):
                 there, here = ("fails", "passes") if plain[check.id] else ("passes", "fails")
                 finding.difference = f'"{check.title}" {there} in the sandbox, but {here} in a kit'
                 break
     return finding
 
 
-def _in_process(compared: dict[str, bool], judge: Judge) -> dict[str, bool]:
-    return {c.id: judge.judge(c).passed for c in judge.marker.checks if c.id in compared}
+def _in_process(case: Case, judge: Judge) -> dict[str, bool]:
+    """Even a speed check has to run, since it can forfeit the points of the others."""
+    verdicts = [judge.judge(check) for check in checks_for(case, judge)]
+    return {v.check.id: v.passed for v in verdicts if not v.check.is_speed}
 
 
 def _in_the_sandbox(case: Case, judge: Judge) -> Finding:
