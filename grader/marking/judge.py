@@ -139,6 +139,11 @@ class Judge:
                 return verdict
             tried.append(verdict)
         # Where neither earns more, the aided run shows what is wrong with this task itself.
+        # But if the aid changed nothing, the plain run is better, since it can have a snippet.
+        plain = next(each for each in tried if not each.conditions.stand_ins)
+        was_asked = self.follow_through and self.follow_through.asked
+        if not was_asked:
+            tried = [v for v in tried if v is plain or not _ends_alike(v, plain)]
         return max(tried, key=lambda each: (each.points, bool(each.conditions.stand_ins)))
 
     def _attempt(self, check: Check, state: TaskState, aid: Aid) -> Verdict:
@@ -214,3 +219,7 @@ class Judge:
             is_revealing = self.rank(check) < self.rank(offending.check)
             if check.group == offending.check.group and verdict.points and not is_revealing:
                 verdict.points, verdict.failure, verdict.runs = 0, failure, []
+
+
+def _ends_alike(one: Verdict, other: Verdict) -> bool:
+    return (one.points, str(one.failure)) == (other.points, str(other.failure))
