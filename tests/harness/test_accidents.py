@@ -10,6 +10,7 @@ import textwrap
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import copy_course, edited, feedback, grade, grader, points, solution, write
 
@@ -91,10 +92,11 @@ def test_top_level_statements_that_raise_cost_a_remark_each(tmp_path):
     assert all(statement in feedback(results, "hand-in") for statement in scratch)
 
 
-def test_an_array_of_one_entry_counts_as_a_number(tmp_path):
+def test_an_array_of_one_entry_is_a_number_where_numpy_allows_it(tmp_path):
     loop = "K = x_QF @ x_train_NF.T\nK[0, 0] = K[0, :1]\nK[0, 0] = float(K[0, :1])\nreturn K"
     results = grade(write(tmp_path / "upload", in_call(loop)))
-    assert results["score"] == 100
+    numpy_allows_it = np.lib.NumpyVersion(np.__version__) < "2.4.0"
+    assert results["score"] == (100 if numpy_allows_it else 70)
     assert ".item()" in feedback(results, LINEAR)
 
 
