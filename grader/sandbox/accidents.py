@@ -52,7 +52,7 @@ ADVICE = [
     (r"^EOFError|reading from stdin", "Your code waits for input(), but nobody can type here."),
     (r"^SystemExit", "Your code calls exit(). Return a value instead."),
     (r"^RecursionError", "Look for a function that calls itself without end."),
-    (r"only (length-1|size-1|0-dimensional) arrays can be converted|array element with a sequence.$",
+    (r"only (length-1|size-1|0-dimensional) arrays can be converted|element with a sequence.$",
         "An array is used where one number is needed. If it has one entry, take that out with "
         ".item(). The functions of math take one number; those of NumPy take arrays."),
     (r"truth value of an array", "A condition needs one True or False, but an array gives one for "
