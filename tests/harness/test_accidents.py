@@ -163,6 +163,7 @@ def test_a_hang_is_explained_once(tmp_path, impatient):
     assert all("Same cause" in output or "right values" in output for output in outputs[1:])
 
 
+@pytest.mark.slow
 def test_a_slow_task_cannot_use_up_the_time_of_the_others(tmp_path):
     course = copy_course(tmp_path / "course", "kernels", "[limits]\ntotal_seconds = 15")
     grader("prepare", "kernels", "--course", course)

@@ -50,6 +50,7 @@ def test_feedback_is_the_same_with_and_without_stored_answers(tmp_path):
     assert first == second == grade(upload, env=environment)["tests"] == grade(upload)["tests"]
 
 
+@pytest.mark.slow
 def test_follow_through_serves_every_accepted_layout(tmp_path):
     assignment = find_assignment(None, "regression_svm")
     for entry in read_gallery(assignment).right:
@@ -138,6 +139,7 @@ def test_the_forbidden_line_is_quoted(tmp_path):
     assert "squared_distances = tools.mine(X1, X2) ** 2" in feedback(results, "myGaussianKernel")
 
 
+@pytest.mark.slow
 def test_total_points_rescales(tmp_path):
     course = copy_course(tmp_path / "course", "regression_svm")
     settings = course / "tests/regression_svm/assignment.toml"

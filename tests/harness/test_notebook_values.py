@@ -179,7 +179,7 @@ def restore_generators(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    "seeds", [range(50), pytest.param(range(50, 300), marks=pytest.mark.slow)], ids=str
+    "seeds", [range(20), pytest.param(range(20, 300), marks=pytest.mark.slow)], ids=str
 )
 def test_the_shortcut_never_changes_a_value(tmp_path, seeds):
     for seed in seeds:

@@ -164,7 +164,9 @@ def {name}(*args, **kwargs):
 """
 
 
-@pytest.mark.parametrize("assignment", ["kernels", "regression_svm"])
+@pytest.mark.parametrize(
+    "assignment", ["kernels", pytest.param("regression_svm", marks=pytest.mark.slow)]
+)
 def test_zeroing_the_arguments_gains_nothing(tmp_path, assignment):
     files = solution(assignment)
     for file, source in files.items():

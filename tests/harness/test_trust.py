@@ -211,6 +211,7 @@ def zeroing(*arguments, **named):
 """
 
 
+@pytest.mark.slow
 def test_zeroing_the_arguments_earns_nothing_in_the_bundled_kernels(tmp_path):
     files = {
         file: source

@@ -190,10 +190,11 @@ def test_edits_reach_objects_that_exist_already_and_are_undone(loaded):
 
     results = results_of_edits(workshop, run, spared=["Base"])
     edit = next(edit for edit, result in results.items() if str(result) == "17.0")
-    slip, [(location, fragment)], lines = workshop.describe(edit)
+    slip, [(location, fragment)], [(_, line, mended)] = workshop.describe(edit)
     assert (slip, fragment) == ("OPERATOR", "x - self.mean * self.depth")
     assert fragment in SOURCE.splitlines()[location[1] - 1]
-    assert lines == ["        return x + self.mean * self.depth + super().offset()"]
+    assert line == location[1]
+    assert mended == "        return x + self.mean * self.depth + super().offset()"
     assert {workshop.describe(edit)[1][0][0] for edit in results} == {location}
     assert run() == 5
 
