@@ -5,6 +5,7 @@ These need root, buildah and the image that .ci/standin-base builds. .ci/run set
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -169,4 +170,4 @@ def test_the_kit_in_a_new_environment(tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     kit = write(tmp_path / "kit", solution("regression_svm"))
     run(tmp_path / "venv/bin/pip", "install", "-r", "requirements.txt", cwd=kit)
-    assert "90 / 80" in run(tmp_path / "venv/bin/pytest", cwd=kit)
+    assert re.search(r"^Total +90$", run(tmp_path / "venv/bin/pytest", cwd=kit), re.M)
