@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Location(NamedTuple):
@@ -11,6 +11,11 @@ class Location(NamedTuple):
     file: str  # its path in the upload
     line: int
     cell: int | None = None
+
+
+# Of an exception: the student's frames, each a Location as a plain tuple with its function's name,
+# and the attributes of self that hold nothing.
+Trace = tuple[list[tuple[tuple[Any, ...], str]], list[str]]
 
 
 class UsageError(Exception):

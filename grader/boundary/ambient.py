@@ -33,6 +33,8 @@ MAX_WARNINGS = 100  # in one message
 MAX_RECORDS = 5000  # of the log, in one message
 LOGGERS = (logging.Logger, logging.RootLogger)
 UNSET = object()
+# `logging` empties this whenever any level is set, which spares us a look at each logger.
+_ROOT_CACHE: dict[Any, bool] = vars(logging.root)["_cache"]
 _LEVELS_ARE_KNOWN = object()
 
 
@@ -113,12 +115,20 @@ class _Torch:
 
 _torch = _Torch()
 _entropy = random.Random(0)  # what default_rng() is seeded from
+_python: Any = random.random.__self__  # type: ignore[attr-defined]
+_numpy: Any = np.random.random.__self__  # type: ignore[attr-defined]
 GENERATORS = {
-    "python": _python_generator(random.random.__self__),  # type: ignore[attr-defined]
-    "numpy": _numpy_generator(np.random.random.__self__),  # type: ignore[attr-defined]
+    "python": _python_generator(_python),
+    "numpy": _numpy_generator(_numpy),
     "entropy": _python_generator(_entropy),
     "torch": Global(_torch.get, _torch.get, _torch.set, _torch.set),
 }
+_memory_of_all = _memory_of(_python, _numpy, _numpy._bit_generator, _entropy)
+
+
+def _fingerprint_of_all() -> tuple[bytes, bytes]:
+    """Spares a look at each generator, in the usual case that none has moved."""
+    return _memory_of_all(), _torch.get() if _torch.tensors else _torch.state
 
 
 def fix_randomness() -> None:
@@ -133,17 +143,21 @@ class Randomness:
     """The state of the global generators at one moment."""
 
     def __init__(self) -> None:
-        self.states = {name: (each.fingerprint(), each.get()) for name, each in GENERATORS.items()}
+        self.fingerprint = _fingerprint_of_all()
+        self.states = _states_at(self.fingerprint)
 
     def has_moved(self) -> bool:
-        return any(
-            GENERATORS[name].fingerprint() != then for name, (then, _) in self.states.items()
-        )
+        return _fingerprint_of_all() != self.fingerprint
 
     def restore(self) -> None:
-        for name, generator in GENERATORS.items():
+        for name, generator in GENERATORS.items() if self.has_moved() else ():
             if generator.fingerprint() != self.states[name][0]:
                 generator.set(self.states[name][1])
+
+
+@functools.lru_cache(1)
+def _states_at(fingerprint: Any) -> dict[str, tuple[Any, Any]]:
+    return {name: (each.fingerprint(), each.get()) for name, each in GENERATORS.items()}
 
 
 class Generators:
@@ -151,11 +165,15 @@ class Generators:
 
     def __init__(self, peer: Peer, knows_ours: bool) -> None:
         self.seen = {name: g.fingerprint() for name, g in GENERATORS.items()} if knows_ours else {}
+        self.latest: Any = None  # the fingerprint of all, when nothing was left to tell
         peer.sources.append(self.news)
         peer.handlers["random"] = self.set
 
     def news(self) -> News:
         news: News = []
+        before, self.latest = self.latest, _fingerprint_of_all()
+        if self.latest == before:
+            return news
         for name, generator in GENERATORS.items():
             if (fingerprint := generator.fingerprint()) != self.seen.get(name):
                 self.seen[name] = fingerprint
@@ -164,7 +182,7 @@ class Generators:
 
     def set(self, name: str, state: Any) -> None:
         GENERATORS[name].set(state)
-        self.seen[name] = GENERATORS[name].fingerprint()
+        self.seen[name], self.latest = GENERATORS[name].fingerprint(), None
 
 
 # Attributes of libraries that a check may replace, with the values that they have otherwise.
@@ -187,15 +205,9 @@ def _levels() -> dict[str, int]:
     return {each.name: each.level for each in loggers if type(each) in LOGGERS and each.level}
 
 
-def _root_cache() -> dict[Any, bool]:
-    """`logging` empties this whenever any level is set, which spares us a look at each logger."""
-    cache: dict[Any, bool] = vars(logging.root)["_cache"]
-    return cache
-
-
 class CheckSide:
     def __init__(self, peer: Peer) -> None:
-        _root_cache().clear()
+        _ROOT_CACHE.clear()
         Generators(peer, knows_ours=False)
         self.patches: dict[tuple[Any, str], Any] = {}
         self.context: Context | None = None
@@ -212,7 +224,7 @@ class CheckSide:
     def news(self) -> News:
         news: News = []
         for key, usual in WATCHED.items():
-            value = vars(key[0]).get(key[1], UNSET)
+            value = key[0].__dict__.get(key[1], UNSET)
             if value is not self.patches.get(key, usual):
                 self.patches[key] = value
                 news.append(
@@ -224,8 +236,8 @@ class CheckSide:
         if (depth := sys.getrecursionlimit()) > self.depth:
             self.depth = depth
             news.append(("depth", depth))
-        if _LEVELS_ARE_KNOWN not in _root_cache():
-            _root_cache()[_LEVELS_ARE_KNOWN] = True
+        if _LEVELS_ARE_KNOWN not in _ROOT_CACHE:
+            _ROOT_CACHE[_LEVELS_ARE_KNOWN] = True
             self.levels, before = _levels(), self.levels
             changed = {name for name, _ in self.levels.items() ^ before.items()}
             news += [("level", name, self.levels.get(name, logging.NOTSET)) for name in changed]
@@ -288,16 +300,15 @@ class StudentSide:
     """One for the worker's whole life."""
 
     def __init__(self) -> None:
-        self.outputs = [_Output(1), _Output(2)]
-        self.streams = [
-            _Stream(io.BufferedWriter(raw), encoding="utf-8", errors="replace", newline="\n")
-            for raw in self.outputs
-        ]
+        self.streams = {
+            raw: _Stream(io.BufferedWriter(raw), encoding="utf-8", errors="replace", newline="\n")
+            for raw in (_Output(1), _Output(2))
+        }
         self.warnings: News = []
         self.log = _Log()
         logging.root.addHandler(self.log)
         self.originals: dict[tuple[Any, str], Any] = {}
-        sys.stdout, sys.stderr = self.streams
+        sys.stdout, sys.stderr = self.streams.values()
         sys.stdin = io.StringIO()
         warnings.simplefilter("default")
         warnings.showwarning = self._take_warning  # type: ignore[assignment]
@@ -314,11 +325,13 @@ class StudentSide:
         peer.handlers["level"] = lambda name, level: logging.getLogger(name).setLevel(level)
 
     def news(self) -> News:
-        news, self.warnings = self.warnings, []
-        if news:  # any change of the filters lets a line warn again, in the next call
-            warnings.simplefilter("default", append=True)
-        news, self.log.records = news + self.log.records, []
-        for stream, output in zip(self.streams, self.outputs, strict=True):
+        news: News = []
+        if self.warnings:
+            news, self.warnings = self.warnings, []
+            warnings.simplefilter("default", append=True)  # any change lets a line warn again
+        if self.log.records:
+            news, self.log.records = news + self.log.records, []
+        for output, stream in self.streams.items():
             stream.flush()
             if output.data:
                 news.append(("print", output.descriptor == 2, output.data.decode(errors="replace")))

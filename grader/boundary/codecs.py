@@ -11,6 +11,7 @@ import dataclasses
 import datetime
 import decimal
 import fractions
+import functools
 import importlib
 import operator
 import pathlib
@@ -39,7 +40,7 @@ class NotPlain(TypeError):
     """Raised by `split` for a value that cannot be copied, although others of its type can."""
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
+@dataclasses.dataclass(frozen=True)
 class Codec:
     tag: str
     split: Split  # into parts, which travel as any other values do
@@ -54,10 +55,9 @@ class Codec:
     def snapshot(self, value: Any) -> Sequence[Any]:
         return (self.summary or self.split)(value)
 
-    def is_unchanged(self, value: Any, snapshot: Any) -> bool:
-        if self.is_same:
-            return self.is_same(value, snapshot)
-        return same(self.snapshot(value), snapshot)
+    @functools.cached_property
+    def is_unchanged(self) -> Callable[[Any, Any], bool]:
+        return self.is_same or (lambda value, snapshot: same(self.snapshot(value), snapshot))
 
 
 BY_TYPE: dict[type, Codec] = {}

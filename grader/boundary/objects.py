@@ -95,10 +95,6 @@ class Objects(Values):
             del self.proxies[number]
             self.dropped.add(number)
 
-    def unexport(self, numbers: list[int]) -> None:
-        for number in numbers:
-            self.export_numbers.pop(id(self.exported.pop(number, None)), None)
-
     def link(self, stand_in: Any, number: int, hashed: int | None) -> None:
         LINKS[id(stand_in)] = Link(self, number, hashed)  # type: ignore[arg-type]
         self.proxies[number] = weakref.ref(stand_in)

@@ -23,7 +23,9 @@ WRAPPERS = {"property": property, "staticmethod": staticmethod, "classmethod": c
 
 class Channel(Protocol):
     def write(self, data: bytes) -> None: ...
-    def read(self, size: int) -> bytes: ...
+
+    @property
+    def read(self) -> Callable[[int], bytes]: ...
 
 
 class Peer(Objects):
@@ -77,10 +79,16 @@ class Peer(Objects):
         self.blocks, self.is_in_a_message = [], True
         try:
             changes = self.changes() if self.twins else []
-            news = [self.trees(item) for source in self.sources for item in source()]
-            body = self.trees(holder.pop())
-            dropped = [self.dropped.pop() for _ in range(len(self.dropped))]
-            pieces = wire.frames([kind, changes, news, body, self.release(), dropped], self.blocks)
+            news: list[Any] = []
+            for source in self.sources:
+                if items := source():
+                    news += map(self.trees, items)
+            body = [*map(self.tree, holder.pop())]
+            dropped = []
+            while self.dropped:
+                dropped.append(self.dropped.pop())
+            message = [kind, changes, news, body, self.release(), dropped]
+            pieces = wire.frames(message, self.blocks, self.max_sent)
         except (RecursionError, MemoryError):
             raise Broken("too large") from None
         except Broken:
@@ -90,8 +98,6 @@ class Peer(Objects):
         finally:
             self.is_in_a_message = False
         self.blocks = []
-        if sum(map(len, pieces)) > self.max_sent:
-            raise Broken("too large")
         for piece in pieces:
             self.channel.write(piece)
 
@@ -104,12 +110,16 @@ class Peer(Objects):
             kind, changes, news, body, released, dropped = message
             if changes:
                 self.apply(changes)
-            for name, *arguments in map(self.values, news):
+            for item in news:
+                name, *arguments = self.values(item)
                 self.handlers[name](*arguments)
-            body = self.values(body)
-            self.forget(released)
-            self.unexport(dropped)
-            self.check(kind, body)
+            body = [*map(self.value, body)]
+            if released:
+                self.forget(released)
+            for number in dropped:
+                self.export_numbers.pop(id(self.exported.pop(number, None)), None)
+            if kind != "return" or len(body) != 1:
+                self.check(kind, body)
         except Broken:
             raise
         except Exception as error:
@@ -123,7 +133,7 @@ class Peer(Objects):
         if kind == "raise":
             is_sound = len(body) == 2 and issubclass(type(body[0]), BaseException)
         else:
-            is_sound = len(body) == 1 if kind == "return" else hasattr(self, f"do_{kind}")
+            is_sound = hasattr(self, f"do_{kind}")
         if not is_sound:
             raise Broken("garbled")
 
@@ -143,8 +153,12 @@ class Peer(Objects):
     def special(self, proxy: Any, name: str, arguments: tuple[Any, ...]) -> Any:
         return self.request("special", proxy, name, *arguments)
 
-    def do_call(self, target: Any, args: tuple[Any, ...], kwargs: tuple[Any, ...]) -> Any:
-        return target(*args, **dict(kwargs)) if kwargs else target(*args)
+    def do_call(self, target: Any, keywords: tuple[str, ...], *values: Any) -> Any:
+        """The last of the values belong to the keywords."""
+        if not keywords:
+            return target(*values)
+        cut = len(values) - len(keywords)
+        return target(*values[:cut], **dict(zip(keywords, values[cut:], strict=True)))
 
     def do_getattr(self, target: Any, name: str) -> Any:
         return getattr(target, name)

@@ -141,7 +141,7 @@ class Mirror(type):
         return [cls, *ancestors] if ancestors else super().mro()
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        return request(cls, "call", args, tuple(kwargs.items()))
+        return request(cls, "call", tuple(kwargs), *args, *kwargs.values())
 
     def __getattribute__(cls, name: str) -> Any:
         if name in OF_THE_MIRROR or not is_proxy(cls):
@@ -199,8 +199,7 @@ class Member:
 
 def forwarder(name: str) -> Callable[..., Any]:
     def call(proxy: Any, /, *args: Any, **kwargs: Any) -> Any:
-        link = LINKS[id(proxy)]
-        return link.peer.request("call", proxy, args, tuple(kwargs.items()))
+        return LINKS[id(proxy)].peer.request("call", proxy, tuple(kwargs), *args, *kwargs.values())
 
     def hash_of(proxy: Any) -> int:
         """It came with the proxy, since a dict that holds one is built in mid-message."""

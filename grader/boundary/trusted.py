@@ -44,7 +44,7 @@ class TrustedPeer(Peer):
     def __init__(self, channel: Channel) -> None:
         super().__init__(channel, step=1)
         self.originals: dict[int, Callable[[], object]] = {}  # undo what the worker has changed
-        self.remembered: dict[tuple[int, str], Any] = {}
+        self.remembered: dict[tuple[str, str], Any] = {}  # by the names of module and function
         self.annexed: dict[tuple[int, str], Any] = {}  # attributes that only the worker sees
         self.leaving: dict[int, Any] = {}
         self.readers["yours"] = self._read_ours
@@ -195,15 +195,12 @@ class TrustedPeer(Peer):
 
     # What the check asks of a student's object
 
-    def lookup(self, module: Any, name: str) -> Any:
+    def lookup(self, module: Any, key: tuple[str, str]) -> Any:
         """A module's attribute. Functions are remembered, which halves the messages."""
-        key = (id(module), name)
-        if key not in self.remembered:
-            value, lasts = self.request("lookup", module, name)
-            if not lasts:
-                return value
+        value, lasts = self.request("lookup", module, key[1])
+        if lasts:
             self.remembered[key] = value
-        return self.remembered[key]
+        return value
 
     def attribute(self, stand_in: Any, name: str) -> Any:
         value = super().attribute(stand_in, name)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from sys import getrefcount
 from typing import Any
 
+from msgspec import Struct
 from numpy import dtype, frombuffer, ndarray
 
 from grader.boundary import arrays, wire
@@ -23,13 +24,13 @@ FLOAT = dtype(float)
 FLOAT_NAME = FLOAT.str
 
 
-class Twin:
-    __slots__ = ("codec", "has_same_layout", "is_pinned", "number", "snapshot", "value")
-
-    def __init__(self, number: int, value: Any, codec: Codec | None, snapshot: Any) -> None:
-        self.number, self.value, self.codec, self.snapshot = number, value, codec, snapshot
-        self.is_pinned = False  # kept although nothing refers to it, until the other side lets go
-        self.has_same_layout = False  # as the other copy of this array, so views can be found in it
+class Twin(Struct, eq=False):
+    number: int
+    value: Any
+    codec: Codec | None
+    snapshot: Any
+    is_pinned: bool = False  # kept although nothing refers to it, until the other side lets go
+    has_same_layout: bool = True  # as the other copy of this array, so views can be found in it
 
 
 class Values:
@@ -53,14 +54,6 @@ class Values:
 
     def tree(self, value: Any) -> Any:
         kind = type(value)
-        if kind in SIMPLE:
-            return value
-        if kind is str and value.isascii() or kind is int and value.bit_length() < 64:
-            return value
-        if kind is tuple:
-            return ["tuple", *self.trees(value)]
-        if kind is bytes:
-            return value if len(value) < wire.LARGE else self._block(value)
         if (
             kind is ndarray
             and value.base is None
@@ -68,8 +61,18 @@ class Values:
             and value.flags.carray
             and value.nbytes < wire.LARGE
             and id(value) not in self.twin_of
-        ):
-            return self._floats(value)
+        ):  # a shortcut for the commonest value of all: a small, ordinary array of floats
+            shape, data = value.shape, value.tobytes()
+            twin = self.add(value, ARRAY, (FLOAT_NAME, shape, "C", True, 0, data))
+            return ["floats", twin.number, shape, data]
+        if kind in SIMPLE:
+            return value
+        if kind is str and value.isascii() or kind is int and value.bit_length() < 64:
+            return value
+        if kind is tuple:
+            return ["tuple", *map(self.tree, value)]
+        if kind is bytes:
+            return value if len(value) < wire.LARGE else self._block(value)
         if (tree := self.known(value)) is not None:
             return tree
         codec = BY_TYPE.get(kind) or self.inherited_codec(kind)
@@ -107,7 +110,7 @@ class Values:
             return tree
         tag = tree[0]
         if tag == "tuple":
-            return tuple(self.values(tree[1:]))
+            return tuple(map(self.value, tree[1:]))
         if reader := self.readers.get(tag):
             return reader(*tree[1:])
         return codec_named(tag).join(*self.values(tree[1:]))
@@ -128,12 +131,11 @@ class Values:
         return twin
 
     def changes(self) -> list[Any]:
-        changed = [
-            twin
-            for twin in self.twins.values()
-            if twin.codec and not twin.codec.is_unchanged(twin.value, twin.snapshot)
-        ]
-        return [self._change(twin) for twin in changed]
+        changed = []
+        for twin in self.twins.values():
+            if twin.codec and not twin.codec.is_unchanged(twin.value, twin.snapshot):
+                changed.append(twin)
+        return [*map(self._change, changed)]
 
     def apply(self, changes: list[Any]) -> None:
         for number, *parts in changes:
@@ -149,26 +151,22 @@ class Values:
     def release(self) -> list[int]:
         """Forget the twins that nothing here refers to, and return their numbers."""
         released = []
-        for number in list(self.twins):  # containers come first, and so free what they hold
-            twin = self.twins[number]
+        for twin in [*self.twins.values()]:  # containers come first, and so free what they hold
             if getrefcount(twin.value) > 2 or twin.is_pinned:
                 continue
             if not (twin.codec and twin.codec.is_held and twin.codec.is_held(twin.value)):
-                released.append(number)
-                self._forget(twin)
+                released.append(twin.number)
+                del self.twins[twin.number]
+                self.twin_of.pop(id(twin.value), None)
+                twin.value = twin.snapshot = None
         return released
 
-    def forget(self, numbers: list[int]) -> None:
-        for number in numbers:
-            self._forget(self.twins[number])
-
-    def _forget(self, twin: Twin) -> None:
-        del self.twins[twin.number]
-        self.twin_of.pop(id(twin.value), None)
-        is_a_view = twin.is_pinned and twin.codec is ARRAY
-        if is_a_view and self.widest.get(owner := id(arrays.owner_of(twin.value))) is twin:
-            del self.widest[owner]
-        twin.value = twin.snapshot = None
+    def forget(self, numbers: Iterable[int]) -> None:
+        for twin in map(self.twins.pop, numbers):
+            self.twin_of.pop(id(twin.value), None)
+            is_a_view = twin.is_pinned and twin.codec is ARRAY
+            if is_a_view and self.widest.get(owner := id(arrays.owner_of(twin.value))) is twin:
+                del self.widest[owner]
 
     def _change(self, twin: Twin) -> list[Any]:
         assert twin.codec
@@ -185,17 +183,9 @@ class Values:
         block, self.blocks[position] = self.blocks[position], None
         return block
 
-    def _floats(self, array: ndarray) -> list[Any]:
-        """A shortcut for the commonest value of all: a small, ordinary array of floats."""
-        shape, data = array.shape, array.tobytes()
-        twin = self.add(array, ARRAY, (FLOAT_NAME, shape, "C", True, 0, data))
-        twin.has_same_layout = True
-        return ["floats", twin.number, shape, data]
-
     def _read_floats(self, number: int, shape: list[int], data: bytes) -> ndarray:
         array = frombuffer(data, FLOAT).reshape(shape).copy()
-        parts = FLOAT_NAME, array.shape, "C", True, 0, data
-        self.add(array, ARRAY, parts, number).has_same_layout = True
+        self.add(array, ARRAY, (FLOAT_NAME, array.shape, "C", True, 0, data), number)
         return array
 
     def _array(self, array: ndarray) -> list[Any]:
@@ -204,7 +194,8 @@ class Values:
         if array.base is not None:
             owner = id(arrays.owner_of(array))
             whole = self.twin_of.get(owner) or self.widest.get(owner)
-            if whole and whole.has_same_layout and (place := arrays.place_in(whole.value, array)):
+            is_in_step = whole and whole.codec is ARRAY and whole.has_same_layout
+            if whole and is_in_step and (place := arrays.place_in(whole.value, array)):
                 twin = self.add(array, snapshot=whole.value)  # which keeps the whole in step
                 return ["view", twin.number, whole.number, *self.trees(place)]
         description, shape, order, writeable, kind, data = parts = arrays.split(array)

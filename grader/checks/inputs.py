@@ -46,26 +46,23 @@ def on_copies(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function, called on copies of its arguments. Changing one costs only a remark."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        copies = [fresh(value) for value in args]
-        named = {name: fresh(value) for name, value in kwargs.items()}
-        result = function(*copies, **named)
-        for position, value in enumerate(args):
-            _remark_on_change(value, copies[position], position + 1)
-        for name, value in kwargs.items():
-            _remark_on_change(value, named[name], name)
+        given = [*args, *kwargs.values()]
+        copies = [*map(fresh, given)]
+        named = dict(zip(kwargs, copies[len(args) :], strict=True)) if kwargs else kwargs
+        result = function(*copies[: len(args)], **named)
+        if running.trial and any(map(has_changed, given, copies)):
+            labels: list[int | str] = [*range(1, len(args) + 1), *kwargs]
+            for label, before, after in zip(labels, given, copies, strict=True):
+                if has_changed(before, after):
+                    running.trial.remarks.append(changed_in_place(_name_of(before, label)))
         return result
 
     return call
 
 
-def _remark_on_change(before: Any, after: Any, label: int | str) -> None:
-    if before is not after and has_changed(before, after) and running.trial:
-        running.trial.remarks.append(changed_in_place(_name_of(before, label)))
-
-
 def has_changed(before: Any, after: Any) -> bool:
     if isinstance(before, np.ndarray):
-        return (before.shape, before.tobytes()) != (after.shape, after.tobytes())
+        return bool(before.shape != after.shape or before.tobytes() != after.tobytes())
     return type(before) in (list, dict, set) and repr(before) != repr(after)
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from grader.checks.trial import running
 from grader.errors import Failure
-from grader.worker.host import clock
+from grader.worker.usage import clock
 
 
 class TooSlow(Failure):

@@ -1,6 +1,5 @@
 """The record of one run of one check on one input."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -37,7 +36,7 @@ class Trial:
     score: float | None = None  # from @partial_credit
     ranking: float | str | None = None  # from @leaderboard
     is_secret: bool = False  # text that student code made here may hold graded inputs
-    turns: Counter[bytes] = field(default_factory=Counter)  # of the live questions to `reference`
+    turns: dict[bytes, int] = field(default_factory=dict)  # of the live questions to `reference`
 
 
 class Running:

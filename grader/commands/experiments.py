@@ -5,7 +5,15 @@ from pathlib import Path
 
 import click
 
+from grader.assignment.folders import find_assignment
+from grader.checks.store import Store
 from grader.commands import options
+from grader.experiments.lab import Lab
+from grader.experiments.run import DATA, PAGE, find_experiments, run_experiments, summary
+from grader.marking.suite import Suite
+from grader.sandbox.launch import open_runner
+from grader.submission.detect import detect_assignment
+from grader.submission.upload import read_upload
 
 
 @click.command()
@@ -24,15 +32,6 @@ def experiments(
     trust: bool,
 ) -> None:
     """Draw the report's figures and tables with a submission's code."""
-    from grader.assignment.folders import find_assignment
-    from grader.checks.store import Store
-    from grader.experiments.lab import Lab
-    from grader.experiments.run import DATA, PAGE, find_experiments, run_experiments, summary
-    from grader.marking.suite import Suite
-    from grader.sandbox.launch import open_runner
-    from grader.submission.detect import detect_assignment
-    from grader.submission.upload import read_upload
-
     upload = read_upload(submission)
     assignment = find_assignment(course, name) if name else detect_assignment(course, [upload])
     chosen = find_experiments([assignment.template, assignment.reference], only)

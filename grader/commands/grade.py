@@ -3,18 +3,19 @@
 import sys
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from grader.assignment.folders import Assignment, find_assignment
 from grader.commands import options
 from grader.errors import UsageError
-
-if TYPE_CHECKING:
-    from grader.assignment.folders import Assignment
-    from grader.reports.gradescope import Results
-    from grader.reports.result import Result
-    from grader.submission.upload import Upload
+from grader.reports import gradescope, terminal
+from grader.reports.gradescope import Results, results_of, write
+from grader.reports.policy import Policy
+from grader.reports.result import Result
+from grader.sandbox.launch import open_runner
+from grader.submission.detect import detect_assignment
+from grader.submission.upload import Upload, read_upload
 
 
 @click.command()
@@ -33,12 +34,6 @@ def grade(
     trust: bool,
 ) -> None:
     """Grade one submission: a folder or a zip."""
-    from grader.assignment.folders import find_assignment
-    from grader.reports import gradescope, terminal
-    from grader.reports.result import Result
-    from grader.submission.detect import detect_assignment
-    from grader.submission.upload import read_upload
-
     if output:  # an older grade must never be left there
         gradescope.write(gradescope.results_of(Result()), output)
     upload = read_upload(submission)
@@ -58,27 +53,22 @@ def grade(
 
 
 def _grade(
-    assignment: "Assignment",
+    assignment: Assignment,
     submission: Path,
-    upload: "Upload",
+    upload: Upload,
     output: Path | None,
     metadata: Path | None,
     trust: bool,
-) -> tuple["Result", "Results"]:
+) -> tuple[Result, Results]:
     """Before and after the assignment's policy. Whatever happens, `output` holds valid results."""
-    from grader.reports.gradescope import results_of, write
-    from grader.reports.policy import Policy
-    from grader.reports.result import Result
-    from grader.sandbox.launch import open_runner
-
     policy = Policy(assignment.settings, metadata)
 
-    def publish(results: "Results") -> "Results":
+    def publish(results: Results) -> Results:
         if output:
             write(results, output)
         return results
 
-    def publish_so_far(result: Result) -> "Results":
+    def publish_so_far(result: Result) -> Results:
         return publish(policy.with_ledger(results_of(result)))
 
     publish_so_far(Result())

@@ -1,37 +1,45 @@
-"""The command line: a thin layer. Each command imports what it needs only when it runs."""
+"""The command line: a thin layer over one module for each command."""
 
-import gc
 import io
-import os
+import pkgutil
 import sys
 
 import click
 
-from grader.commands import experiments, grade, publish
-from grader.commands.audit import command as audit
-from grader.commands.bundle import command as bundle
-from grader.commands.classroom import command as classroom
-from grader.commands.new import command as new
+from grader import startup
 from grader.errors import UsageError
 
+COMMANDS = {
+    "audit": "audit.command:audit",
+    "bundle": "bundle.command:bundle",
+    "class": "classroom.command:grade_class",
+    "experiments": "experiments:experiments",
+    "grade": "grade:grade",
+    "kit": "kit.command:kit",
+    "new": "new.command:new",
+    "prepare": "prepare:prepare",
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+
+class Commands(click.Group):
+    """Imports a command only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        place = COMMANDS.get(cmd_name)
+        return pkgutil.resolve_name(f"grader.commands.{place}") if place else None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ml-autograder")
 def commands() -> None:
     """Grade numerical machine-learning homework."""
 
 
-for module in (audit, bundle, classroom, experiments, grade, new, publish):
-    for command in vars(module).values():
-        if isinstance(command, click.Command):
-            commands.add_command(command)
-
-
 def main() -> None:
-    # The matrices are small: extra threads would only cost time and blur the speed checks.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    startup.before_imports()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
@@ -40,4 +48,4 @@ def main() -> None:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)
     finally:
-        gc.freeze()  # spares the exit a walk over every object
+        startup.before_fork_or_exit()

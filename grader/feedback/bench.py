@@ -18,7 +18,6 @@ from grader.errors import Stopped
 from grader.marking.check import Check
 from grader.marking.marker import Marker
 from grader.sandbox.session import Conditions
-from grader.worker.host import Host
 
 Reply = TypeVar("Reply")
 EditId = tuple[int, int]  # the number of a list of offers, and a position in it
@@ -70,10 +69,7 @@ class Bench:
     def seconds(self) -> float:
         """The CPU time that feedback has taken so far, here and in workers."""
         with contextlib.suppress(Abandoned), contained():
-            if (
-                not isinstance(self.session.host, Host)
-                and self.generation == self.session.generation
-            ):
+            if self.session.has_a_worker and self.generation == self.session.generation:
                 now = self.session.cpu_seconds()
                 self._in_workers += (
                     now - self._in_this_worker if now >= self._in_this_worker else now

@@ -1,9 +1,10 @@
 """Runs a function in a process of its own, so that no state passes from one student to the next."""
 
 import ctypes
-import gc
+import faulthandler
 import os
 import pickle
+import select
 import signal
 import sys
 import traceback
@@ -11,25 +12,29 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from grader import startup
 from grader.assignment.settings import Limits
 from grader.errors import UsageError
 
 Outcome = TypeVar("Outcome")
 
 
-def in_child(function: Callable[[], Outcome], limits: Limits | None = None) -> Outcome:
-    """Where there is no safe fork, it runs here, and only the checks' modules are renewed."""
+def in_child(function: Callable[[], Outcome], limits: Limits, seconds: float) -> Outcome:
+    """After `seconds` on the clock, the process prints where it is stuck, and ends.
+
+    Where there is no safe fork, the function runs here, and only the checks' modules are renewed.
+    """
     if sys.platform != "linux":
         return function()
     sys.stdout.flush()
-    gc.freeze()  # spares the child the copying of every page that a collection would touch
+    startup.before_fork_or_exit()
     reading, writing = os.pipe()
     if not (pid := os.fork()):
         try:
             os.close(reading)
             ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
-            if limits:
-                _limit(limits)
+            _limit(limits)
+            faulthandler.enable(2)
             with open(writing, "wb") as pipe:  # noqa: PTH123
                 pipe.write(_outcome_of(function))
         finally:
@@ -37,6 +42,8 @@ def in_child(function: Callable[[], Outcome], limits: Limits | None = None) -> O
     os.close(writing)
     try:
         with open(reading, "rb") as pipe:  # noqa: PTH123
+            if not select.select([pipe], [], [], seconds)[0]:
+                os.kill(pid, signal.SIGABRT)
             outcome, error = pickle.load(pipe)  # written by our own child, not by student code
     except (EOFError, pickle.UnpicklingError):
         raise RuntimeError("the process that runs the checks has ended") from None

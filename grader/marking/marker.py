@@ -21,9 +21,7 @@ from grader.checks.inputs import changed_in_place, fresh, has_changed
 from grader.checks.trial import Example, Form, Trial, running
 from grader.errors import Failure, Stopped, UsageError
 from grader.marking import private
-from grader.marking.check import (
-    Check,
-)
+from grader.marking.check import Check
 from grader.marking.library import Library
 from grader.marking.plugin import Plugin
 from grader.marking.reference import Solution
@@ -155,8 +153,7 @@ class Marker(Plugin):
         watch_the_usual()
         private.watch_patches()
         warnings.filterwarnings("default", SCALAR_WARNING)
-        sections = private.run_item(item)[-1].sections
-        self._printed = "".join(text for title, text in sections if "Captured std" in title)
+        self._printed = private.run_item(item)
         return True
 
     def pytest_runtest_makereport(
@@ -169,7 +166,8 @@ class Marker(Plugin):
             self.session.handed_to = set(self.check.handed_to)
         self._was_called |= call.when == "call"
         error, call.excinfo = call.excinfo, None
-        report = pytest.TestReport.from_item_and_call(item, call)
+        assert call.when != "collect"
+        report = pytest.TestReport(item.nodeid, ("", None, ""), {}, "passed", None, call.when)
         if error:
             self.errors.append(error.value)
             report.outcome, report.longrepr = "failed", ""

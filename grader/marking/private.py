@@ -1,4 +1,4 @@
-"""All that we use of pytest and Hypothesis beyond their documented interfaces.
+"""All that we use of pytest, Hypothesis and os.environ beyond their documented interfaces.
 
 pyproject.toml caps both versions, and tests/harness/test_marking.py fails if any of this changes.
 """
@@ -27,6 +27,7 @@ NEEDLESS_PLUGINS = """
     cacheprovider stepwise faulthandler junitxml doctest pastebin setuponly
     unraisableexception threadexception setupplan
 """
+OF_PYTEST = [os.environ.encodekey(n) for n in ("PYTEST_CURRENT_TEST", "PY_IGNORE_IMPORTMISMATCH")]
 
 
 @functools.cache
@@ -70,17 +71,26 @@ def renew_temporary_folders(config: pytest.Config) -> None:
     config._tmp_path_factory._basetemp = None  # type: ignore[attr-defined]
 
 
-def run_item(item: pytest.Item) -> list[pytest.TestReport]:
-    """Set up, call and tear down an item, any number of times, and report to nobody."""
+def run_item(item: pytest.Item) -> str:
+    """Set up, call and tear down an item, any number of times. Returns what it printed."""
     item._report_sections.clear()
     vars(item).pop("_excinfo", None)
     parent: Any = item.parent  # whose fixtures stay, for the next item
-    return runtestprotocol(item, log=False, nextitem=parent)
+    runtestprotocol(item, log=False, nextitem=parent)
+    return "".join(text for _, key, text in item._report_sections if key.startswith("std"))
 
 
 def tear_down(session: pytest.Session, keep: pytest.Item | None) -> None:
     """End the fixtures that `keep` does not share."""
     session._setupstate.teardown_exact(keep)
+
+
+def variables() -> dict[Any, Any]:
+    """The environment as the system holds it, which is fifty times as quick as `os.environ`."""
+    held: dict[Any, Any] = vars(os.environ)["_data"].copy()
+    for name in OF_PYTEST:
+        held.pop(name, None)
+    return held
 
 
 def watch_patches() -> None:

@@ -27,7 +27,6 @@ from grader.checks.inputs import as_drawn, fresh, has_changed
 from grader.checks.store import Store, fingerprint
 from grader.checks.trial import Trial, running
 from grader.submission.choose import module_name
-from grader.worker.loading import Loader
 
 Solution = Callable[[str], ModuleType]  # gives the module of one of the reference's files
 # What happened ("value", "object" or "exception"), its data, and the arguments that were changed.
@@ -38,7 +37,9 @@ OTHER_OPERATORS = ("eq", "ne", "lt", "le", "gt", "ge", "neg", "abs", "contains",
 
 def solution_of(assignment: Assignment) -> Solution:
     @functools.cache
-    def loader() -> Loader:
+    def load() -> Callable[[str], ModuleType]:
+        from grader.worker.loading import Loader  # slow, and the store usually has the answers
+
         files = {file: str(assignment.reference / file) for file in assignment.code}
         files |= {file: str(path) for file, path in assignment.supplied().items()}
         course = assignment.course
@@ -46,9 +47,9 @@ def solution_of(assignment: Assignment) -> Solution:
         code = {file: path for file, path in paths.items() if file.endswith((".py", ".ipynb"))}
         made = Loader(course, list(paths.values()), code, {}, prefix="_reference")
         made.install()
-        return made
+        return made.load
 
-    return lambda file: loader().load(module_name(file))
+    return lambda file: load()(module_name(file))
 
 
 class _History:
@@ -240,7 +241,7 @@ def _key_by_turn(question: Any) -> bytes:
     trial = running.trial or Trial()
     check = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition("/")[2]
     key = fingerprint((check, [*map(_glimpse, _parts([trial.example, question]))]))
-    trial.turns[key] += 1
+    trial.turns[key] = trial.turns.get(key, 0) + 1
     return fingerprint((key, trial.turns[key]))
 
 

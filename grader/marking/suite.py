@@ -41,6 +41,7 @@ from grader.submission.choose import Code, choose, module_name
 from grader.submission.upload import Upload
 
 PATIENCE = 5  # a call may always take this many times as long as the reference's longest
+SPARE_SECONDS = 180  # beyond `total_seconds`: for feedback, and for starting and stopping workers
 
 
 @dataclass
@@ -93,7 +94,8 @@ class Suite:
                 importlib.import_module(name)
         self.code_of(Upload())
         private.start_pytest(self.assignment.checks)
-        return in_child(function, self.assignment.settings.limits)
+        limits = self.assignment.settings.limits
+        return in_child(function, limits, limits.total_seconds + SPARE_SECONDS)
 
     def judge(self, marker: Marker) -> Judge:
         follow_through = FollowThrough(marker.settings, marker.solution)
@@ -132,7 +134,8 @@ def rehearse(suite: Suite, runner: Runner, only_visible: bool = False) -> None:
         suite.store.put(REHEARSAL, found)
         return suite.store.content()
 
-    suite.store.take(in_child(run, suite.assignment.settings.limits))
+    limits = suite.assignment.settings.limits
+    suite.store.take(in_child(run, limits, 10 * (limits.total_seconds + SPARE_SECONDS)))
     for name in ("found", "checks"):
         vars(suite).pop(name, None)
 

@@ -32,7 +32,11 @@ class Surroundings(Escort):
         self.assignment, self.session, self.modules = assignment, session, modules
         self.desk: Desk = modules.desk
         self.temp = tempfile.gettempdir()
-        self._told = self._at_first = (str(self.desk.source), _variables(), sys.getrecursionlimit())
+        self._told = self._at_first = (
+            str(self.desk.source),
+            private.variables(),
+            sys.getrecursionlimit(),
+        )
 
     @contextmanager
     def in_place(self) -> Iterator[None]:
@@ -45,7 +49,7 @@ class Surroundings(Escort):
             self.shared = Path(enter(self._temporary)).resolve()
             self.courier = Courier(desk, handed_in(session.code), self.shared)
             self.guard = Guard(desk, [self.assignment.reference, self.assignment.template], self)
-            self.changes_paths = self.courier.is_needed
+            self.carries_files = self.courier.is_needed
             self.guard.publish(self.shared)
             self.processes, texts = Processes(session, self.guard), Texts(session, self.guard)
             self.modules.extra_globals |= {"exec": texts.exec, "eval": texts.eval}
@@ -86,17 +90,16 @@ class Surroundings(Escort):
             self._told = self._at_first
 
     def before(self) -> None:
-        if self.courier.is_needed and self.courier.has_worker:
+        if self.courier.has_worker:
             with self.guard.excused():
                 self.courier.send()
             with suppress(FileNotFoundError):  # the check has removed the folder that it is in
                 self._follow()
 
     def after(self) -> None:
-        if self.courier.is_needed:
-            with self.guard.excused():
-                self.courier.fetch()
-                self.processes.deliver_output()
+        with self.guard.excused():
+            self.courier.fetch()
+            self.processes.deliver_output()
 
     def keeps_files(self) -> bool:
         with self.guard.excused():
@@ -117,7 +120,7 @@ class Surroundings(Escort):
 
     def for_check(self, value: Any) -> Any:
         kind = type(value)
-        is_path = self.changes_paths and kind in (str, type(self.shared))
+        is_path = kind in (str, type(self.shared))
         return kind(self.courier.for_check(str(value))) if is_path else value
 
     def _cut_off(self) -> None:
@@ -128,11 +131,12 @@ class Surroundings(Escort):
 
     def _follow(self) -> None:
         """Give the worker the check's working directory, variables and recursion limit."""
-        now = (str(Path.cwd()), _variables(), sys.getrecursionlimit())
+        now = (os.getcwd(), private.variables(), sys.getrecursionlimit())  # noqa: PTH109
         if now != self._told:
             before, self._told = self._told[1], now
-            changed = {name: now[1].get(name) for name, _ in before.items() ^ now[1].items()}
-            self.session.host.follow(now[0], tuple(changed.items()), now[2])
+            names = {os.fsdecode(name) for name, _ in before.items() ^ now[1].items()}
+            changed = tuple((name, os.environ.get(name)) for name in names)
+            self.session.host.follow(now[0], changed, now[2])
 
     def _watch_assignments(self) -> None:
         """So that `time.sleep = fake` in a check reaches the worker, as a patch does."""
@@ -150,8 +154,3 @@ def threads_if_needed(desk: Desk, interrupt: Callable[[], None]) -> AbstractCont
     from grader.marking.handover.threads import threads_for_processes  # slow to load
 
     return threads_for_processes(interrupt)
-
-
-def _variables() -> dict[str, str]:
-    of_pytest = ("PYTEST_", "PY_IGNORE_")
-    return {name: value for name, value in os.environ.items() if not name.startswith(of_pytest)}

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from grader.boundary.wire import CONNECTION_LOST
 from grader.errors import Blocked, Failure, Location, Raised, Stopped
 from grader.sandbox.runner import Ending
 from grader.submission import notebook
 from grader.submission.choose import Code, module_name
-from grader.worker.serve import CONNECTION_LOST
 
 
 class Frame(NamedTuple):

@@ -20,10 +20,10 @@ from grader.worker import usage
 
 PACKAGE = Path(__file__).resolve().parent.parent
 LAUNCH = """
-import gc, sys
-gc.disable()
+import sys
 sys.path[0] = sys.argv[1]
-import grader
+from grader import startup
+startup.before_imports()
 del sys.path[0]
 sys.path += sys.argv[2:]
 from grader.worker.warden import main
@@ -36,9 +36,6 @@ ENVIRONMENT = {
     "LOGNAME": "student",
     "PYTHONHASHSEED": "0",
     "MPLBACKEND": "Agg",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "2",
     # Reusing freed memory, not mapping it anew, keeps page faults out of the speed checks.
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),

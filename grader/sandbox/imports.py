@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from grader.worker.notebook.module import names_to_import
+from grader.worker.notebook.star_import import names_to_import
 
 if TYPE_CHECKING:
     from grader.sandbox.remote import RemoteSession
@@ -43,7 +43,7 @@ class RemoteModule(ModuleType):
     def __getattribute__(self, name: str) -> Any:
         if name in OF_THE_IMPORT_SYSTEM:
             return _Namespace(self) if name == "__dict__" else super().__getattribute__(name)
-        session, module = _SESSION.__get__(self), self.__name__
+        session, module = _SESSION.__get__(self), ModuleType.__getattribute__(self, "__name__")
         if (member := sys.modules.get(f"{module}.{name}")) and type(member) is RemoteModule:
             return member
         exports = session.exports.get(module)
@@ -69,8 +69,7 @@ class RemoteModule(ModuleType):
     def __dir__(self) -> list[str]:
         return dir(_SESSION.__get__(self).proxy_of(self.__name__))
 
-    def __getitem__(self, name: str) -> Any:
-        return getattr(self, name)
+    __getitem__ = __getattribute__
 
 
 _SESSION = vars(RemoteModule)["_session"]

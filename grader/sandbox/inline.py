@@ -13,11 +13,13 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from grader.assignment.settings import Settings, Task
+from grader.errors import Trace
 from grader.sandbox.imports import modules_in
 from grader.sandbox.line import WALL_FACTOR
 from grader.sandbox.session import Conditions, Session
 from grader.submission.choose import Code, module_name
-from grader.worker.host import Host, Trace, clock
+from grader.worker.host import Host
+from grader.worker.usage import clock
 
 # Ends a wait in the operating system, so that the exception arrives. Windows has no such signal.
 WAKE = getattr(signal, "SIGUSR1", None)
@@ -29,6 +31,7 @@ class TookTooLong(BaseException):
 
 class InlineSession(Session):
     host: Host
+    has_a_worker = False
 
     def __init__(self, root: Path, code: Code, settings: Settings, checks: Path) -> None:
         """The code's files are under `root`, and the checks' under `checks`."""

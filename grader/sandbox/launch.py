@@ -1,5 +1,6 @@
 """Picks the strongest way of running other people's code that this machine offers."""
 
+import ctypes
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,7 +18,7 @@ def open_runner(
     if problem := _missing_support():
         if not trust:
             raise Unconfined(problem)
-        from grader.sandbox.plain import PlainRunner
+        from grader.sandbox.plain import PlainRunner  # multiprocessing is slow to import
 
         return PlainRunner()
     roots = {BUNDLED, assignment.course}
@@ -28,8 +29,6 @@ def open_runner(
 def _missing_support() -> str | None:
     if sys.platform != "linux":
         return "that needs Linux"
-    import ctypes
-
     try:
         ctypes.CDLL("libseccomp.so.2")
     except OSError:

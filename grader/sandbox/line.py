@@ -1,10 +1,12 @@
 """The grader's end of the connection to a worker, which never waits past a time limit."""
 
+import io
 import math
 import socket
 import struct
 import sys
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -13,6 +15,14 @@ from grader.sandbox.runner import POLL_SECONDS, Runner
 
 WALL_FACTOR = 2.5  # half a CPU doubles the time on the clock; a sleeper uses no CPU at all
 CALLBACK_SECONDS = 3e-4  # allowed for each message back, which costs nothing in one process
+
+
+class _Incoming(io.RawIOBase):
+    def __init__(self, receive: Callable[[Any], int]) -> None:
+        vars(self)["readinto"] = receive
+
+    def readable(self) -> bool:
+        return True
 
 
 class Line:
@@ -25,7 +35,8 @@ class Line:
             for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
                 interval = struct.pack("ll", 0, int(POLL_SECONDS * 1e6))
                 self.socket.setsockopt(socket.SOL_SOCKET, option, interval)
-        self.unread = b""
+        receive = partial(self._patiently, self.socket.recv_into)
+        self.read = io.BufferedReader(_Incoming(receive)).read
         self.allow(math.inf, math.inf)
 
     def allow(self, seconds: float, deadline: float) -> None:
@@ -40,16 +51,6 @@ class Line:
         sent = self._patiently(self.socket.send, data)
         while sent < len(data):
             sent += self._patiently(self.socket.send, memoryview(data)[sent:])
-
-    def read(self, size: int) -> bytes:
-        if len(self.unread) < size:
-            pieces, missing = [self.unread], size - len(self.unread)
-            while missing > 0:
-                pieces.append(self._patiently(self.socket.recv, min(max(missing, 2**15), 2**20)))
-                missing -= len(pieces[-1])
-            self.unread = b"".join(pieces)
-        data, self.unread = self.unread[:size], self.unread[size:]
-        return data
 
     def _patiently(self, transfer: Callable[[Any], Any], what: Any) -> Any:
         while True:

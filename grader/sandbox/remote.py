@@ -18,14 +18,13 @@ from grader.assignment.settings import Settings, Task
 from grader.boundary import ambient, classes, proxy
 from grader.boundary.trusted import TrustedPeer
 from grader.boundary.wire import Broken
-from grader.errors import Blocked, Failure, Stopped
+from grader.errors import Blocked, Failure, Stopped, Trace
 from grader.sandbox import accidents
 from grader.sandbox.imports import Exports, Finder, RemoteModule
 from grader.sandbox.line import Line
 from grader.sandbox.runner import Runner
 from grader.sandbox.session import Conditions, Session
 from grader.submission.choose import Code, module_name
-from grader.worker.host import Trace
 
 LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *(p for p in sys.path if p.endswith("-packages")))
 ENDED = "Your code ended the process that it runs in."
@@ -34,7 +33,7 @@ ENDED = "Your code ended the process that it runs in."
 class Escort:
     """Is told of the traffic with the worker. marking/surroundings.py does the work."""
 
-    changes_paths = False
+    carries_files = False  # without this, it hears of no request, and changes no path
     callbacks = 0  # how many of the worker's requests are being answered
 
     @contextmanager
@@ -78,7 +77,7 @@ class Conversation(TrustedPeer):
         self.is_busy = self.is_over = False
         self.raised: BaseException | None = None  # by the worker, in the latest exchange
         self.limit: float | None = None  # in place of that of a call
-        if session.escort.changes_paths:
+        if session.escort.carries_files:
             vars(self)["tree"] = self._tree_with_workers_paths
 
     def request(self, action: str, *arguments: Any) -> Any:
@@ -95,7 +94,8 @@ class Conversation(TrustedPeer):
 
     def _outermost(self, action: str, arguments: tuple[Any, ...]) -> Any:
         session = self.session
-        if action != "root":
+        carries_files = session.escort.carries_files
+        if carries_files and action != "root":
             session.escort.before()
         session.requests += 1
         seconds = self.limit or session.seconds
@@ -113,10 +113,11 @@ class Conversation(TrustedPeer):
         finally:
             self.is_busy, self.raised = False, None
             session.longest_call = max(session.longest_call, monotonic() - self.channel.start)
-            session.escort.after()
+            if carries_files:
+                session.escort.after()
         if session.is_collecting:
             session.journal.append((action, arguments, value))
-        return session.escort.for_check(value)
+        return session.escort.for_check(value) if carries_files else value
 
     def _tree_with_workers_paths(self, value: Any) -> Any:
         return super().tree(self.session.escort.for_worker(value) if type(value) is str else value)
@@ -217,6 +218,8 @@ class RemoteSession(Session):
         if name in self.hung:
             raise self.hung[name].with_traceback(None)
         self.ready_host()
+        if again and self.peer:
+            self.peer.remembered.clear()
         try:
             with self._slowly():
                 self.modules[name] = self.host.load(name, again)
@@ -233,6 +236,8 @@ class RemoteSession(Session):
 
     def lookup(self, module: str, name: str) -> Any:
         """In a notebook this runs the cells that the name needs, so it counts as an import."""
+        if self.peer and (module, name) in self.peer.remembered:
+            return self.peer.remembered[module, name]
         found, key = self.proxy_of(module), f"{module}:{name}"
         is_unchanged = not (self.conditions.stand_ins or self.conditions.sources)
         if key in self.hung and is_unchanged:
@@ -240,7 +245,7 @@ class RemoteSession(Session):
         assert self.peer
         try:
             with self._slowly():
-                return self.peer.lookup(found, name)
+                return self.peer.lookup(found, (module, name))
         except Stopped as failure:
             if self.accident is failure and monotonic() < self.deadline and is_unchanged:
                 message = f"The code that gives {name} its value did not finish. {failure}"

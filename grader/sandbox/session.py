@@ -8,10 +8,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from grader.assignment.settings import Settings, Task
-from grader.errors import Blocked, Failure, Location, Stopped
+from grader.errors import Blocked, Failure, Location, Stopped, Trace
 from grader.sandbox import accidents
 from grader.submission.choose import Code, module_name
-from grader.worker.host import Trace
 from grader.worker.stand_in import StandIn
 
 AFTER_A_TIMEOUT = 0.2  # the share of the time limit that is left once it has been used up
@@ -31,6 +30,7 @@ class Missing(Blocked, ModuleNotFoundError):
 
 class Session(ABC):
     host: Any  # a Host, or its proxy
+    has_a_worker = True
 
     def __init__(self, code: Code, settings: Settings) -> None:
         self.code, self.settings, self.limits = code, settings, settings.limits

@@ -1,5 +1,6 @@
 """Decides which uploaded file stands for each file of the assignment."""
 
+import difflib
 import posixpath
 import re
 import unicodedata
@@ -17,7 +18,7 @@ COPY_MARKS = re.compile(
 )
 # What Notepad and browsers add to a file of a type that they do not know.
 SECOND_SUFFIX = re.compile(r"(?<=\.py)\.txt$|(?<=\.ipynb)\.(txt|json|py)$", re.I)
-WORD = re.compile(r"[A-Za-z\x80-\U0010ffff]+")
+WORD = re.compile(r"[^\x00-@\[-`{-\x7f]+")  # ASCII letters, and all that is not ASCII
 
 
 @dataclass
@@ -182,8 +183,6 @@ def _with_accents_as_typed(
 
 
 def _why_missing(upload: Upload, file: str) -> str:
-    import difflib
-
     named = candidates(upload, file)
     unread = [
         f"{path} was not read: {why}."

@@ -129,10 +129,11 @@ class Jail:
         ctypes.set_errno(0)  # the library takes any earlier error for its own
         rules = landlock.Ruleset()
         read = FSAccess.READ_FILE | FSAccess.EXECUTE
+        read_folder = read | FSAccess.READ_DIR
         for path, is_folder in self.readable:
             with contextlib.suppress(FileNotFoundError, PermissionError):
-                rules.allow(path, rules=read | FSAccess.READ_DIR if is_folder else read)
-        rules.allow(base, rules=read | FSAccess.READ_DIR)
+                rules.allow(path, rules=read_folder if is_folder else read)
+        rules.allow(base, rules=read_folder)
         rules.allow(*self.libraries, rules=FSAccess.READ_DIR)  # imports list these folders
         rules.allow("/proc/self", rules=FSAccess.READ_FILE | FSAccess.READ_DIR)
         rules.allow(os.devnull, rules=FSAccess.all_file())

@@ -6,10 +6,10 @@ In a kit these methods are called directly. In the sandbox they are called throu
 import contextlib
 import errno
 import importlib
+import io
 import marshal
 import os
 import sys
-import time
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -17,20 +17,15 @@ from typing import Any
 
 import numpy as np
 
-from grader.errors import Location
-from grader.worker.loading import Loader
+from grader.errors import Location, Trace
+from grader.worker.loading import Loader, Skipped
 from grader.worker.notebook.module import IMPORTED
 from grader.worker.stand_in import StandIn, StandIns
+from grader.worker.usage import clock
 from grader.worker.withhold import Withholding
 from grader.worker.workshop import Workshop
 
-# Windows counts CPU time in steps of 16 ms, too coarse for the speed checks.
-clock = time.perf_counter if sys.platform == "win32" else time.thread_time
-
 OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT) if sys.platform != "win32" else (errno.ENOSPC,)
-
-Frame = tuple[tuple[Any, ...], str]  # a Location as a plain tuple, and the function's name
-Trace = tuple[list[Frame], list[str]]
 
 
 class Host:
@@ -41,6 +36,7 @@ class Host:
         self.withholding: Withholding | None = None
         self.stand_ins: StandIns | None = None
         self.reported: set[Location] = set()
+        self.skipped: list[Skipped] = []
 
     def unpack(self, files: dict[str, bytes]) -> None:
         for name, content in files.items():
@@ -58,6 +54,7 @@ class Host:
         """The arguments are those of a `Code`."""
         self.loader = Loader(self.root, paths, chosen, helpers)
         self.loader.install()
+        self.skipped = self.loader.skipped
         if self.is_worker and (self.root / folder).is_dir():
             os.chdir(self.root / folder)
 
@@ -139,7 +136,7 @@ class Host:
     def news(self) -> list[tuple[Any, ...]]:
         """What has happened since the last time that this was asked."""
         news: list[tuple[Any, ...]] = []
-        for skipped in self.loader.skipped if hasattr(self, "loader") else ():
+        for skipped in self.skipped:
             if skipped.location not in self.reported:
                 self.reported.add(skipped.location)
                 name, text = self.describe(skipped.error)
@@ -159,7 +156,7 @@ class Host:
 
     def trace(self, error: BaseException) -> Trace:
         """The student's frames, outermost first, and the attributes of self that hold nothing."""
-        frames: list[Frame] = []
+        frames: list[tuple[tuple[Any, ...], str]] = []
         unset: set[str] = set()
         if not hasattr(self, "loader"):
             return frames, []
@@ -179,9 +176,7 @@ class Host:
         return Workshop(self.loader)
 
     def pages(self, pdf: bytes) -> int:
-        import io
-
-        import pypdf
+        import pypdf  # slow, and few uploads hold a PDF
 
         return len(pypdf.PdfReader(io.BytesIO(pdf)).pages)
 

@@ -10,16 +10,16 @@ from typing import NoReturn
 
 from grader.boundary.ambient import StudentSide
 from grader.boundary.untrusted import WorkerPeer
-from grader.boundary.wire import Broken
+from grader.boundary.wire import CONNECTION_LOST, Broken
 from grader.worker.host import Host
-
-CONNECTION_LOST = 213  # an exit status that student code is unlikely to choose
 
 
 class _Channel:
     def __init__(self, connection: socket.socket) -> None:
         # Kept here, so that student code which patches a library does not break the conversation.
         self.send, self.read = connection.sendall, connection.makefile("rb").read
+        if sys.platform != "win32":  # which is quicker
+            self.read = os.fdopen(connection.fileno(), "rb", closefd=False).read
         self.getpid, self.pid, self.exit = os.getpid, os.getpid(), os._exit
 
     def write(self, data: bytes) -> None:

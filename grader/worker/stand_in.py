@@ -10,11 +10,12 @@ import inspect
 import sys
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from grader.worker.loading import Loader
+if TYPE_CHECKING:
+    from grader.worker.loading import Loader
 
 
 class StandIn(NamedTuple):
@@ -31,7 +32,7 @@ class StandIn(NamedTuple):
 class StandIns:
     """Puts each stand-in in place as its module runs, before other code can take the original."""
 
-    def __init__(self, stand_ins: list[StandIn], loader: Loader) -> None:
+    def __init__(self, stand_ins: list[StandIn], loader: "Loader") -> None:
         self.stand_ins = stand_ins
         self.in_place: list[tuple[StandIn, Any]] = []
         self.made_up: list[str] = []

@@ -5,8 +5,12 @@ psutil would add its import to the start of every grade, and reads CPU time only
 
 import contextlib
 import os
+import sys
 import time
 from pathlib import Path
+
+# Of a process's own work. Windows counts CPU time in steps of 16 ms, too coarse for speed checks.
+clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 def members(group: int) -> list[int]:

@@ -5,7 +5,6 @@ outlives the grader just long enough to remove the last worker, however the grad
 """
 
 import contextlib
-import gc
 import json
 import os
 import select
@@ -20,6 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
+from grader import startup
 from grader.boundary.codecs import OPTIONAL
 from grader.worker import adaptations, confine, usage
 from grader.worker.read_ahead import ReadAhead
@@ -82,7 +82,7 @@ class Worker:
             adaptations.install()
             # Believable, since no student code has run yet.
             channel.sendall(json.dumps(breaches).encode() + b"\n")
-            gc.enable()
+            startup.before_student_code()
             serve(channel, self.folder, crash_log)
         finally:
             os._exit(1)
@@ -231,7 +231,7 @@ def main() -> NoReturn:
     confine.become_warden()
     ReadAhead(f"grader.boundary.{module}" for module in OPTIONAL.values()).install()
     warden = Warden(socket.socket(fileno=sys.stdin.fileno()))
-    gc.freeze()  # spares workers the copying of pages that a collection would touch
+    startup.before_fork_or_exit()
     try:
         with contextlib.suppress(ConnectionError):  # the grader was killed
             warden.run()

@@ -1,5 +1,6 @@
 """Finds the routines that a `forbidden` list names, and puts a guard in the place of each."""
 
+import ctypes
 import enum
 import gc
 import inspect
@@ -72,10 +73,11 @@ class Guards:
 
     def cover(self, modules: list[ModuleType]) -> None:
         """Guard what these newly loaded modules define, under every name that they have for it."""
+        packages = tuple(f"{name}." for name in self.names)
         for module in modules:
-            for key, routine in list(self._places[module.__name__].items()):
+            for key, routine in list(self._places.get(module.__name__, {}).items()):
                 self._withhold(vars(module).get(key), routine)
-            if any(_is_within(module.__name__, name) for name in self.names):
+            if f"{module.__name__}.".startswith(packages):
                 self._withhold_module(module)
         for name in self.names:
             self._withhold_named(name)
@@ -163,8 +165,6 @@ def _put(owner: Any, key: Any, value: Any) -> None:
     if isinstance(owner, dict):
         owner[key] = value
     elif owner.__flags__ & IMMUTABLE_TYPE:
-        import ctypes
-
         # A compiled class refuses setattr, so this writes to the dict behind its read-only view.
         gc.get_referents(vars(owner))[0][key] = value
         ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))

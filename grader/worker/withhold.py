@@ -18,7 +18,7 @@ from functools import partial
 from importlib.machinery import ExtensionFileLoader, SourceFileLoader
 from pathlib import Path
 from types import FrameType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from grader.worker.withheld_routines import Guard, Guards, Routine
 
@@ -63,7 +63,7 @@ class Withholding:
         self._libraries = tuple(f"{path}{os.sep}" for path in [Path(os.__file__).parent, *packages])
         self._importing = threading.local()
         self._covered: set[str] = set()
-        self._record: Path | None = None  # a file, so that child processes can write it too
+        self._record: BinaryIO | None = None  # a file, so that child processes can write it too
 
     def install(self) -> None:
         if not self._names:
@@ -78,7 +78,7 @@ class Withholding:
         self.watch_imports(folder)
 
     def watch_imports(self, folder: Path) -> None:
-        self._record = folder / "offence"
+        self._folder, self._record = folder, (folder / "offence").open("a+b", buffering=0)
         self._executors = {loader: loader.exec_module for loader in LOADERS}
         for loader, execute in self._executors.items():
             loader.exec_module = self._then_covering(execute)
@@ -86,27 +86,29 @@ class Withholding:
 
     def uninstall(self) -> None:
         if self._record and not self._for_good:
-            folder, self._record = self._record.parent, None
+            self._record.close()
+            self._record = None
             self._guards.restore()
             for loader, execute in self._executors.items():
                 loader.exec_module = execute
             os.environ["PYTHONPATH"] = self._search_path
-            shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     @property
     def offence(self) -> "tuple[str, Location | None] | None":
         """The first routine that was called, and the student's line. Set it to None to clear it."""
-        if not (self._record and os.path.exists(self._record)):  # noqa: PTH110 (quicker)
+        if not (self._record and self._record.seek(0, os.SEEK_END)):
             return None
         from grader.errors import Location  # a new Python has no grader, but never asks
 
-        name, place = json.loads(self._record.read_bytes().splitlines()[0])
+        self._record.seek(0)
+        name, place = json.loads(self._record.readline())
         return name, place and Location(*place)
 
     @offence.setter
     def offence(self, _: None) -> None:
         if self._record:
-            self._record.unlink(missing_ok=True)
+            self._record.truncate(0)
 
     def examine(self, answer: Any) -> None:
         """Record an offence if a task's function or class simply is the library's.
@@ -189,5 +191,4 @@ class Withholding:
 
     def _write(self, routine: Routine, place: "Location | None") -> None:
         assert self._record
-        with self._record.open("a", encoding="utf-8") as record:
-            record.write(json.dumps([routine.name, place]) + "\n")
+        self._record.write(json.dumps([routine.name, place]).encode() + b"\n")

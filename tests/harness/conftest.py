@@ -5,6 +5,9 @@ import pytest
 from helpers import copy_course
 from hypothesis import settings
 
+from grader.startup import ONE_THREAD
+
+os.environ.update(ONE_THREAD)  # for the processes of xdist, which fork as the grader does
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 

@@ -5,7 +5,11 @@ from pathlib import Path
 
 import click
 
+from grader.assignment.folders import find_assignment
 from grader.commands import options
+from grader.commands.audit import run, summary
+from grader.commands.audit.cases import cases
+from grader.commands.audit.gallery import read_gallery
 
 
 @click.command()
@@ -24,11 +28,6 @@ def audit(
     course: Path | None,
 ) -> None:
     """Measure how strong and how fair an assignment's checks are. Exits 1 on any problem."""
-    from grader.assignment.folders import find_assignment
-    from grader.commands.audit import run, summary
-    from grader.commands.audit.cases import cases
-    from grader.commands.audit.gallery import read_gallery
-
     assignment = find_assignment(course, name)
     todo = list(cases(assignment, read_gallery(assignment), mutants, seeds))
     done = run.audit(assignment, todo, jobs)

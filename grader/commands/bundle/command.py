@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
+from grader.assignment.folders import find_assignment
 from grader.commands import options
+from grader.commands.bundle.build import write_bundle
 
 
 @click.command()
@@ -13,9 +15,6 @@ from grader.commands import options
 @options.course
 def bundle(name: str, out: Path | None, course: Path | None) -> None:
     """Write the zip for Gradescope's "Configure Autograder" page."""
-    from grader.assignment.folders import find_assignment
-    from grader.commands.bundle.build import write_bundle
-
     assignment, out = find_assignment(course, name), out or Path(f"{name}-autograder.zip")
     notes = write_bundle(assignment, out)
     click.echo(f"Wrote {out}. It holds the solutions: give it to Gradescope only.")

@@ -2,15 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from grader.commands import options
+from grader.commands.classroom import run
+from grader.commands.classroom.output import Choices
+from grader.commands.classroom.pages import points
+from grader.commands.classroom.run import Summary
 from grader.errors import UsageError
-
-if TYPE_CHECKING:
-    from grader.commands.classroom.run import Summary
+from grader.reports.gradescope import printable
 
 MAX_CHANGES = 30  # in the terminal; the report has them all
 
@@ -57,10 +59,6 @@ def grade_class(
     Later runs with the same --out keep --marks, --due, --gradebook and --column. The value 'none'
     drops one.
     """
-    from grader.commands.classroom import run
-    from grader.commands.classroom.output import Choices
-    from grader.reports.gradescope import printable
-
     choices = Choices(_absolute(marks), due, _absolute(gradebook), column)
     summary = run.grade_class(
         run.Request(export=export.resolve(), out=out.resolve(), choices=choices, **others)
@@ -83,9 +81,7 @@ def _absolute(path: str | None) -> str | None:
     return str(Path(path).resolve()) if path and path != "none" else path
 
 
-def _print(summary: "Summary") -> None:
-    from grader.commands.classroom.pages import points
-    from grader.reports.gradescope import printable
+def _print(summary: Summary) -> None:
 
     for warning in summary.warnings:
         click.echo(f"Warning: {printable(warning, 100_000)}", err=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from grader.commands import options
+from grader.commands.new import from_solution, start
 
 
 @click.command()
@@ -19,8 +20,6 @@ from grader.commands import options
 @click.option("--course", type=options.FOLDER, default=".", help="By default, the current folder.")
 def new(name: str, solution: Path | None, course: Path) -> None:
     """Start an assignment of your own."""
-    from grader.commands.new import from_solution, start
-
     files, notes = from_solution.draft(solution) if solution else (start.example(), [])
     for path in start.write_assignment(files, course, name):
         click.echo(f"Wrote {path}")

@@ -4,15 +4,16 @@ import ast
 import builtins
 import importlib
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
-from types import CodeType, FrameType, ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from grader.worker.notebook.flow import FindHelper, effects_of
 from grader.worker.notebook.running import Run
+from grader.worker.notebook.star_import import names_to_import
 from grader.worker.notebook.statements import Statement, statements
 from grader.worker.rewriting import bound_names
 
@@ -66,20 +67,6 @@ class Notebook:
         stand_ins = {name: namespace.pop(name) for name in namespace.keys() - own_names}
         fallbacks = FROM_IPYTHON | stand_ins
         run: Run = Run(self.statements, self.effects, namespace, fallbacks, execute_quietly)
-
-
-def names_to_import(names: Iterable[str], importer: FrameType) -> list[str]:
-    """Those that `import *` should fetch. One that the file never mentions may cost a training."""
-    while importer.f_back and importer.f_code.co_filename.startswith("<frozen importlib"):
-        importer = importer.f_back
-    if importer.f_code.co_name != "<module>":  # so this is no star import
-        return list(names)
-    mentioned: set[str] = set()
-    codes = [importer.f_code]
-    for code in codes:
-        mentioned.update(code.co_names, (text for text in code.co_consts if isinstance(text, str)))
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return [name for name in names if name in mentioned]
 
 
 class _Shell:
