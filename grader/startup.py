@@ -23,6 +23,6 @@ def before_fork_or_exit() -> None:
     gc.freeze()
 
 
-def before_student_code() -> None:
-    """Its garbage counts towards its memory limit."""
+def after_fork() -> None:
+    """Garbage now costs: it counts towards the memory limit, and keeps twins in every message."""
     gc.set_threshold(*USUAL_THRESHOLD)

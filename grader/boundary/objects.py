@@ -88,12 +88,19 @@ class Objects(Values):
             *self.trees(rest),
         ]
 
-    def drop(self, number: int) -> None:
-        """A proxy is gone, so the other side need not keep its object for us."""
+    def drop(self, number: int, dying: Any) -> None:
+        """The other side need not keep its object for us, unless it has another proxy by now."""
         reference = self.proxies.get(number)
-        if reference and reference() is None:
+        if reference and (reference() is dying or reference() is None):
             del self.proxies[number]
             self.dropped.add(number)
+
+    def let_go_of_exceptions(self) -> None:
+        """Those that came here. Its own traceback refers to each, so none would be released."""
+        for twin in self.twins.values():
+            if issubclass(type(twin.value), BaseException) and not twin.is_pinned:
+                self.twin_of.pop(id(twin.value), None)
+                twin.value = object()
 
     def link(self, stand_in: Any, number: int, hashed: int | None) -> None:
         LINKS[id(stand_in)] = Link(self, number, hashed)  # type: ignore[arg-type]

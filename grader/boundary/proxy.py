@@ -45,7 +45,7 @@ class Owner(Protocol):
     def request(self, action: str, *arguments: Any) -> Any: ...
     def attribute(self, proxy: Any, name: str) -> Any: ...
     def special(self, proxy: Any, name: str, arguments: tuple[Any, ...]) -> Any: ...
-    def drop(self, number: int) -> None: ...
+    def drop(self, number: int, dying: Any) -> None: ...
 
 
 class Link(NamedTuple):
@@ -106,7 +106,7 @@ class Proxy:
 
     def __del__(self, links: dict[int, Link] = LINKS) -> None:
         if link := links.pop(id(self), None):
-            link.peer.drop(link.number)
+            link.peer.drop(link.number, self)
 
     def __init_subclass__(cls) -> None:
         """Keeps the hooks of the namesakes from running."""

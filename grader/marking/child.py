@@ -33,6 +33,7 @@ def in_child(function: Callable[[], Outcome], limits: Limits, seconds: float) ->
         try:
             os.close(reading)
             ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
+            startup.after_fork()
             _limit(limits)
             faulthandler.enable(2)
             with open(writing, "wb") as pipe:  # noqa: PTH123

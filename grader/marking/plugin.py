@@ -75,6 +75,10 @@ class Plugin:
             case = pytest.param(*[PLACEHOLDER] * len(generated), id=pytest.HIDDEN_PARAM)
             metafunc.parametrize(generated, [case])
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        private.spare_fixtures(item, PLACEHOLDER)
+
     @pytest.hookimpl(wrapper=True)
     def pytest_pycollect_makeitem(self, name: str, obj: Any) -> Generator[None, Any, Any]:
         """pytest would pass over a class with a constructor, with no more than a warning."""

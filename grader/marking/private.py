@@ -80,6 +80,14 @@ def run_item(item: pytest.Item) -> str:
     return "".join(text for _, key, text in item._report_sections if key.startswith("std"))
 
 
+def spare_fixtures(item: pytest.Item, value: object) -> None:
+    """Pass the parameters that have this value as they are. Each would be made a fixture."""
+    if isinstance(item, pytest.Function) and hasattr(item, "callspec"):
+        item.funcargs |= {
+            name: each for name, each in item.callspec.params.items() if each is value
+        }
+
+
 def tear_down(session: pytest.Session, keep: pytest.Item | None) -> None:
     """End the fixtures that `keep` does not share."""
     session._setupstate.teardown_exact(keep)

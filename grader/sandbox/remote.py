@@ -289,6 +289,8 @@ class RemoteSession(Session):
     def settle(self, task: Task | None) -> None:
         """The worker's news has come with its messages."""
         self.interrupt()
+        if self.peer:
+            self.peer.let_go_of_exceptions()
 
     def trace_of(self, error: BaseException) -> Trace:
         match vars(error).get("__trace__"):

@@ -82,7 +82,7 @@ class Worker:
             adaptations.install()
             # Believable, since no student code has run yet.
             channel.sendall(json.dumps(breaches).encode() + b"\n")
-            startup.before_student_code()
+            startup.after_fork()
             serve(channel, self.folder, crash_log)
         finally:
             os._exit(1)
