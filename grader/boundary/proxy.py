@@ -154,14 +154,7 @@ class Mirror(type):
             return type.__getattribute__(cls, name)
         return _attribute(cls, name)
 
-    def __setattr__(cls, name: str, value: Any) -> None:
-        request(cls, "setattr", name, value)
-
-    def __delattr__(cls, name: str) -> None:
-        request(cls, "delattr", name)
-
-    def __dir__(cls) -> list[str]:
-        return list(request(cls, "dir"))
+    __setattr__, __delattr__, __dir__ = Proxy.__setattr__, Proxy.__delattr__, Proxy.__dir__
 
     def __eq__(cls, other: object) -> bool:
         return cls is other or NAMESAKES.get(id(cls), cls) is other

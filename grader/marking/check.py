@@ -40,7 +40,6 @@ class Check:
     inputs_name: tuple[str, str] | None = None  # the module and name of @given's function
     # Learnt from the reference:
     handed_to: list[str] = field(default_factory=list)  # see Session.handed_to
-    handed_in_setup: list[str] = field(default_factory=list)  # the same, by imports and fixtures
     skip_reason: str | None = None  # nobody can pass it
     # Of this run alone. Without an item, the check's module could not be imported.
     item: pytest.Item | None = None

@@ -157,10 +157,7 @@ def handed_in(code: Code) -> dict[str, bytes]:
         start = f"{tops.pop()}/"  # a zip of a folder that holds no code
     inside = sorted(own, key=lambda path: path.startswith(start))  # which come last, and so win
     files = {path.removeprefix(start): own[path] for path in inside}
-    for file, path in code.chosen.items():
-        if not file.endswith(".py") or ".ipynb" not in path:
-            files[file] = code.files[path]
-    return files
+    return files | {file: code.files[path] for file, path in code.by_name_asked_for().items()}
 
 
 @contextmanager

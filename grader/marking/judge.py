@@ -18,6 +18,7 @@ from grader.sandbox.session import Conditions
 from grader.worker.stand_in import StandIn
 
 Aid = tuple[StandIn, ...]
+PATIENCE = 5  # a call may always take this many times as long as the reference's longest
 
 
 @dataclass
@@ -57,9 +58,11 @@ class Judge:
     def __init__(
         self, marker: Marker, follow_through: FollowThrough | None, least_call_seconds: float = 0
     ) -> None:
+        """`least_call_seconds` lets a time limit that the suite sets itself come before ours."""
         self.marker, self.follow_through = marker, follow_through
         self.session, self.settings, self.library = marker.session, marker.settings, marker.library
-        self.least_call_seconds = least_call_seconds
+        longest = marker.found.get("longest_call", 0)
+        self.least_call_seconds = max(least_call_seconds, PATIENCE * longest)
         self.verdicts: dict[Check, Verdict] = {}
         self.tasks: dict[str, TaskState] = defaultdict(TaskState)
         self.end = monotonic() + self.settings.limits.total_seconds

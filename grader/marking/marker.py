@@ -37,10 +37,8 @@ MAX_PRINTED = 20_000
 
 
 class Marker(Plugin):
-    def __init__(
-        self, session: Session, library: Library, solution: Solution, catalogue: list[Check] | None
-    ) -> None:
-        super().__init__(session, library, solution, catalogue)
+    def __init__(self, session: Session, library: Library, solution: Solution) -> None:
+        super().__init__(session, library, solution)
         self.errors: list[BaseException] = []  # of the latest run
         self.may_shrink = True  # whether Hypothesis looks for its smallest failing example
         self._remarks: list[str] = []
@@ -50,8 +48,8 @@ class Marker(Plugin):
         self._random_starts: dict[Check, Randomness] = {}
         self._was_called = False
         self._notes: list[dict[str, Any]] = []  # on the running check's function
-        # One set for the whole suite, since any check may be the first to need a fixture.
-        self.handed_in_setup = {name for each in catalogue or [] for name in each.handed_in_setup}
+        # As `Check.handed_to`, for imports and fixtures: any check may be the first to need one.
+        self.handed_in_setup = set(self.found.get("handed_in_setup", ()))
         session.handed_to = self.handed_in_setup
 
     def run(

@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from grader.assignment.kit_folder import REHEARSAL
 from grader.assignment.settings import Settings
 from grader.boundary.ambient import Randomness
 from grader.checks.trial import running
@@ -29,18 +30,12 @@ from grader.sandbox.session import Session
 
 
 class Plugin:
-    def __init__(
-        self,
-        session: Session,
-        library: Library,
-        solution: Solution,
-        catalogue: list[Check] | None,
-    ) -> None:
-        """The `catalogue` is what the reference's run collected. Without it, this is that run."""
+    def __init__(self, session: Session, library: Library, solution: Solution) -> None:
         self.session, self.library, self.solution = session, library, solution
         self.settings: Settings = session.settings
-        self.catalogue = catalogue
-        self.checks: list[Check] = list(catalogue or [])  # in the order of running
+        # What the rehearsal found. If that is nothing, this is the rehearsal.
+        self.found: dict[str, Any] = library.store.get(REHEARSAL) or {}
+        self.checks = [Check(**record) for record in self.found.get("checks", ())]  # in order
         self.uncollected: dict[str, BaseException] = {}  # why, by the start of a check's id
         self.check: Check | None = None  # the one that is running
         self._after_collection: Randomness | None = None
@@ -83,7 +78,7 @@ class Plugin:
     def pytest_pycollect_makeitem(self, name: str, obj: Any) -> Generator[None, Any, Any]:
         """pytest would pass over a class with a constructor, with no more than a warning."""
         made = yield
-        members = vars(obj) if type(made) is pytest.Class and self.catalogue is None else {}
+        members = vars(obj) if type(made) is pytest.Class and not self.found else {}
         if "__init__" in members and any(member.startswith("test") for member in members):
             raise UsageError(f"pytest cannot run the checks of {name}, since it has __init__.")
         return made
@@ -113,13 +108,13 @@ class Plugin:
             found.append(describe(item, self.id_of(item.parent or item), seen[key], self.settings))
             item.extra_keyword_matches.update([*found[-1].tags, found[-1].file or ""])
             seen[key] += 1
-        if self.catalogue is None:
+        if not self.found:
             self.checks = in_order(found, self.settings)
             if not self.uncollected:
                 settle(self.checks, self.settings)
         else:  # the submission has no say in what the checks are
             live = {check.id: check for check in found}
-            self.checks = [_with_item(check, live.get(check.id)) for check in self.catalogue]
+            self.checks = [_with_item(check, live.get(check.id)) for check in self.checks]
         order = {check.item: position for position, check in enumerate(self.checks)}
         items.sort(key=lambda item: order.get(item, len(order)))
         self._after_collection = Randomness()

@@ -40,7 +40,6 @@ from grader.sandbox.session import Session
 from grader.submission.choose import Code, choose, module_name
 from grader.submission.upload import Upload
 
-PATIENCE = 5  # a call may always take this many times as long as the reference's longest
 SPARE_SECONDS = 180  # beyond `total_seconds`: for feedback, and for starting and stopping workers
 
 
@@ -78,14 +77,14 @@ class Suite:
     def session(self, runner: Runner, upload: Upload) -> RemoteSession:
         session = RemoteSession(runner, self.code_of(upload), self.assignment.settings)
         session.exports = {k: Exports(*v) for k, v in self.found.get("exports", {}).items()}
+        session.libraries = self.found.get("workers_libraries", [])
         modules = (module_name(file) for file in self._given[1] if file.endswith(".py"))
         session.supplied = {name.partition(".")[0] for name in modules}
         return session
 
     def marker(self, session: Session) -> Marker:
         library = Library(self.store, self.seed, self.assignment.checks / "mistakes.py")
-        catalogue = self.checks if self.found else None
-        return Marker(session, library, solution_of(self.assignment), catalogue)
+        return Marker(session, library, solution_of(self.assignment))
 
     def apart(self, function: Callable[[], Outcome]) -> Outcome:
         """Run one submission in a process of its own, after doing here what all of them need."""
@@ -98,10 +97,10 @@ class Suite:
         return in_child(function, limits, limits.total_seconds + SPARE_SECONDS)
 
     def judge(self, marker: Marker) -> Judge:
-        follow_through = FollowThrough(marker.settings, marker.solution)
         recorded = recorded_layout(self.store)
-        own_limit = recorded[0].longest_timeout if recorded else 0  # which must come before ours
-        return Judge(marker, follow_through, max(PATIENCE * self.found["longest_call"], own_limit))
+        assert recorded
+        follow_through = FollowThrough(marker.settings, marker.solution)
+        return Judge(marker, follow_through, recorded[0].longest_timeout)
 
 
 def prepare(assignment: Assignment, runner: Runner) -> Suite:
@@ -154,17 +153,18 @@ def _observe(
             raise error
         lines = traceback.format_exception(type(error), error, error.__traceback__, limit=-2)
         raise UsageError(f"{place or 'conftest.py'} cannot be loaded:\n{''.join(lines)}")
-    imported = set(sys.modules) - loaded - marker.library.store.imported
-    libraries = sorted(name for name in imported if _is_a_library(name, session))
-    _require_routines(marker.settings)
     judge = Judge(marker, None, least_call_seconds=marker.settings.limits.total_seconds)
     judge.end = math.inf
     checks = [c for c in marker.checks if c.visibility == "visible" or not only_visible]
+    workers_libraries: list[str] = []
     for check in checks:
         _require_a_pass(judge.judge(check), marker)
+        workers_libraries += session.host.slow_libraries() if session.peer else []
         check.handed_to = sorted(session.handed_to)
-        check.handed_in_setup = sorted(marker.handed_in_setup)
     longest_call = session.longest_call
+    imported = set(sys.modules) - loaded - marker.library.store.imported
+    libraries = sorted(name for name in imported if _is_a_library(name, session))
+    _require_routines(marker.settings)
     for location, statement in session.skipped.items():
         raise UsageError(
             f"The reference's {location.file}, line {location.line}, raises {statement.why}"
@@ -178,6 +178,8 @@ def _observe(
         "checks": [check.record() for check in checks],
         "exports": {name: tuple(exports) for name, exports in session.exports.items()},
         "libraries": libraries,
+        "workers_libraries": list(dict.fromkeys(workers_libraries)),
+        "handed_in_setup": sorted(marker.handed_in_setup),
         "longest_call": longest_call,
     }
 
@@ -200,9 +202,12 @@ def _require_routines(settings: Settings) -> None:
 
 
 def _is_a_library(name: str, session: RemoteSession) -> bool:
-    is_public = not any(part.startswith("_") for part in name.split("."))
-    is_real = type(sys.modules[name]) is type(sys) and session.origin(name) == "library"
-    return is_public and is_real and name.count(".") < 2
+    """Or a main part of one, which it may import only when it is used."""
+    module = sys.modules[name]
+    if type(module) is not type(sys) or name.count(".") > 1:
+        return False
+    is_part = "__path__" in vars(module) or not name.rpartition(".")[2].startswith("_")
+    return is_part and session.origin(name) == "library"
 
 
 def _require_a_pass(verdict: Verdict, marker: Marker) -> None:

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +74,7 @@ class ConfinedRunner(Runner):
                 start_new_session=True,  # survives Ctrl-C, and so can clean up
             )
 
-    def start(self, memory_mb: int) -> None:
+    def start(self, memory_mb: int, libraries: Sequence[str] = ()) -> None:
         check_room()
         self.channel, far_end = socket.socketpair()
         self.crash_log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -86,6 +86,7 @@ class ConfinedRunner(Runner):
             "shared": self.shared and str(self.shared.resolve()),
             "private": self.private and str(self.private),
             "memory_mb": memory_mb,
+            "libraries": libraries,
             "disk_bytes": MAX_DISK_BYTES,
         }
         with far_end:

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import socket
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from grader.sandbox.confined import search_path
@@ -12,7 +13,7 @@ from grader.sandbox.runner import Ending, Runner
 
 
 class PlainRunner(Runner):
-    def start(self, memory_mb: int) -> None:
+    def start(self, memory_mb: int, libraries: Sequence[str] = ()) -> None:
         self.stop()
         check_room()
         self.temporary = tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True)

@@ -173,6 +173,7 @@ class RemoteSession(Session):
         self.modules: dict[str, Any] = {}  # this generation's proxies
         self.mirrors: dict[tuple[Any, ...], tuple[classes.Description, type]] = {}
         self.exports: dict[str, Exports] = {}
+        self.libraries: list[str] = []  # the slow ones that the reference needed in its workers
         self.supplied: set[str] = set()  # the modules that both sides import, each its own copy
         self.hung: dict[str, Blocked] = {}  # the modules whose import stopped a worker
         self.journal: list[tuple[str, tuple[Any, ...], Any]] = []
@@ -386,7 +387,7 @@ class RemoteSession(Session):
         self.deadline = monotonic() + 120
         try:
             with self.escort.starting():
-                self.runner.start(self.limits.memory_mb)
+                self.runner.start(self.limits.memory_mb, self.libraries)
                 self._converse(Line(self.runner))
                 with self._slowly(120):
                     self.host.unpack(self.runner.files_to_send(code))

@@ -3,10 +3,11 @@
 import posixpath
 import socket
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.submission.choose import Code, home_folder, plain_name
+from grader.submission.choose import Code, home_folder
 
 POLL_SECONDS = 0.05
 
@@ -26,7 +27,8 @@ class Runner(ABC):
     private: Path | None = None  # one that they may not. Both go if the grader is killed
 
     @abstractmethod
-    def start(self, memory_mb: int) -> None: ...
+    def start(self, memory_mb: int, libraries: Sequence[str] = ()) -> None:
+        """The `libraries` may be imported ahead, for this worker and all later ones."""
 
     @abstractmethod
     def stop(self, trace: bool = False) -> Ending:
@@ -40,10 +42,8 @@ class Runner(ABC):
         files = {
             path: data for path, data in code.files.items() if not path.lower().endswith(".pdf")
         }
-        # A check that starts `python knn.py` must find it, even if it came as "KNN (1).py".
-        for file, path in code.chosen.items():
-            if file.endswith(".py") and plain_name(path).lower().endswith(".py"):
-                files[posixpath.join(home_folder(file, path), file)] = code.files[path]
+        for file, path in code.by_name_asked_for().items():
+            files[posixpath.join(home_folder(file, path), file)] = code.files[path]
         return files
 
     def __enter__(self) -> "Runner":

@@ -32,6 +32,14 @@ class Code:
     folder: str = ""  # where the code runs
     supplied: set[str] = field(default_factory=set)  # the paths that hold the template's own files
 
+    def by_name_asked_for(self) -> dict[str, str]:
+        """The chosen files that a check can open or start, such as "KNN (1).py" for "knn.py"."""
+        return {
+            file: path
+            for file, path in self.chosen.items()
+            if not (file.endswith(".py") and plain_name(path).lower().endswith(".ipynb"))
+        }
+
 
 def plain_name(path: str) -> str:
     return COPY_MARKS.sub("", SECOND_SUFFIX.sub("", posixpath.basename(path)[-255:].strip()))

@@ -23,15 +23,16 @@ SEMAPHORE_BYTES = 64
 MAX_CPUS = 4  # a pool of one process for each of a large host's cores would pass the limits
 THREAD_STACK_BYTES = 2 * 2**20  # a stack counts as memory, used or not
 
+own = dict(os.environ)  # as the worker began, whatever student code does to it
 libc = ctypes.CDLL(None)
 libc.mmap.restype = ctypes.c_void_p
 
 
 def install() -> None:
-    os.kill = partial(_kill, os.kill, os.environ["GRADER_SIGNALS"])
-    own = tuple(f"{folder}/" for folder in os.environ["GRADER_FOLDERS"].split("\n"))
+    """Before any library is imported. They take effect once `own` knows a worker's places."""
+    os.kill = partial(_kill, os.kill)
     for name in ("chmod", "fchmod", "utime"):
-        setattr(os, name, partial(_if_allowed, getattr(os, name), own))
+        setattr(os, name, partial(_if_allowed, getattr(os, name)))
     cpus = min(os.cpu_count() or 1, MAX_CPUS)
     os.cpu_count = lambda: cpus
     os.sched_getaffinity = lambda pid: set(range(cpus))
@@ -51,29 +52,30 @@ def install() -> None:
         AFTER_IMPORT[name](sys.modules[name])
 
 
-def _kill(kill: Callable[[int, int], None], pipe: str, pid: int, signal: int) -> None:
+def _kill(kill: Callable[[int, int], None], pid: int, signal: int) -> None:
     """A filter cannot tell the worker's children from other processes, but the warden can."""
     try:
         kill(pid, signal)
     except PermissionError:
         if pid <= 0 or os.getpgid(pid) != os.getpgrp():
             raise
-        Path(pipe).write_bytes(SIGNAL_REQUEST.pack(pid, signal))
+        Path(own["GRADER_SIGNALS"]).write_bytes(SIGNAL_REQUEST.pack(pid, signal))
 
 
-def _if_allowed(change: Any, own: tuple[str, ...], path: Any, *args: Any, **kwargs: Any) -> None:
+def _if_allowed(change: Any, path: Any, *args: Any, **kwargs: Any) -> None:
     """Copying a file also copies its mode and times. For the worker's own files that can wait."""
     try:
         change(path, *args, **kwargs)
     except PermissionError:
         if not isinstance(path, int):
             os.stat(path, dir_fd=kwargs.get("dir_fd"))  # a missing file is still an error
-            if not f"{Path(os.fsdecode(path)).resolve()}/".startswith(own):
+            place = Path(os.fsdecode(path)).resolve()
+            if not any(map(place.is_relative_to, own["GRADER_FOLDERS"].split("\n"))):
                 raise
 
 
 def _shared_path(name: str) -> Path:
-    return Path(os.environ["GRADER_FOLDERS"].split("\n")[0], name.lstrip("/"))
+    return Path(own["GRADER_FOLDERS"].split("\n")[0], name.lstrip("/"))
 
 
 def _open_shared(name: str, flags: int, mode: int = 0o600) -> int:

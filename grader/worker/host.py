@@ -9,6 +9,7 @@ import importlib
 import io
 import marshal
 import os
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -26,6 +27,8 @@ from grader.worker.withhold import Withholding
 from grader.worker.workshop import Workshop
 
 OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT) if sys.platform != "win32" else (errno.ENOSPC,)
+# These are known to work in a worker that was forked after they were imported.
+SLOW_LIBRARY = re.compile(r"(pandas|scipy|sklearn|torch)(\.[a-z]\w*|\._dynamo)?")
 
 
 class Host:
@@ -95,6 +98,10 @@ class Host:
 
     def library(self, name: str) -> ModuleType:
         return importlib.import_module(name)
+
+    def slow_libraries(self) -> list[str]:
+        """Those that are loaded, and their public parts."""
+        return [name for name in sys.modules if SLOW_LIBRARY.fullmatch(name)]
 
     def follow(
         self, folder: str, variables: tuple[tuple[str, str | None], ...], depth: int

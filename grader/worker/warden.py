@@ -5,6 +5,7 @@ outlives the grader just long enough to remove the last worker, however the grad
 """
 
 import contextlib
+import importlib
 import json
 import os
 import select
@@ -72,6 +73,7 @@ class Worker:
                 GRADER_FOLDERS="\n".join(map(str, folders)),
                 GRADER_SIGNALS=str(self.pipe),
             )
+            adaptations.own.update(os.environ)
             tempfile.tempdir = None
             channel = socket.socket(fileno=connection)
             try:
@@ -79,7 +81,6 @@ class Worker:
                 breaches = self.jail.breaches(self.order["outputs"])
             except OSError as error:
                 breaches = [f"run unconfined ({error})"]
-            adaptations.install()
             # Believable, since no student code has run yet.
             channel.sendall(json.dumps(breaches).encode() + b"\n")
             startup.after_fork()
@@ -179,6 +180,15 @@ def _remove(paths: list[str]) -> None:
             subprocess.run(["sh", "-c", script, path], stderr=subprocess.DEVNULL)
 
 
+def _import_for_workers(libraries: list[str], temp: str) -> None:
+    """Once, and not in every worker. It takes longer than grading most submissions does."""
+    for name in libraries:
+        if name not in sys.modules:
+            with tempfile.TemporaryDirectory(dir=temp) as folder, contextlib.suppress(Exception):
+                adaptations.own["GRADER_FOLDERS"] = folder  # joblib makes a lock, to try it
+                importlib.import_module(name)
+
+
 class Warden:
     def __init__(self, control: socket.socket) -> None:
         self.control = control
@@ -210,6 +220,8 @@ class Warden:
         if not self.jail or self.jail.secrets != [*map(Path, order["secrets"])]:
             self.jail = confine.Jail(order["secrets"])
         self.leftovers.update(filter(None, [order["shared"], order["private"]]))
+        _import_for_workers(order["libraries"], order["temp"])
+        startup.before_fork_or_exit()
         self.worker = Worker(self.jail, order, descriptors)
         return [self.worker.pid, str(self.worker.folder)]
 
@@ -229,9 +241,9 @@ class Warden:
 
 def main() -> NoReturn:
     confine.become_warden()
+    adaptations.install()
     ReadAhead(f"grader.boundary.{module}" for module in OPTIONAL.values()).install()
     warden = Warden(socket.socket(fileno=sys.stdin.fileno()))
-    startup.before_fork_or_exit()
     try:
         with contextlib.suppress(ConnectionError):  # the grader was killed
             warden.run()

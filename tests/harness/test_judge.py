@@ -27,7 +27,7 @@ class ScriptedMarker:
     """`script(check, form, example, stand_ins)` gives a failure, a trial, or None for a pass."""
 
     def __init__(self, checks, script, **settings):
-        self.checks, self.script, self.calls = checks, script, []
+        self.checks, self.script, self.calls, self.found = checks, script, [], {}
         self.settings = Settings("t", "s", TASKS, **settings)
         self.session = types.SimpleNamespace(timeouts=0, accident=None, met_os_error=False)
         samples = [{"x": np.array([1.0, 2.0])}]

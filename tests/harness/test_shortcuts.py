@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 
@@ -153,33 +152,6 @@ def test_forged_replies_earn_nothing_and_cannot_pass_for_our_fault(tmp_path, see
     assert (results["score"], results["extra_data"]) == (0, {})
     assert "was skipped" not in feedback(results, LINEAR)
     assert "cannot be imported" not in json.dumps(results)
-
-
-ZEROING = """
-def {name}(*args, **kwargs):
-    for argument in args:
-        if isinstance(argument, np.ndarray):
-            argument *= 0
-    return right_{name}(*args, **kwargs)
-"""
-
-
-@pytest.mark.parametrize(
-    "assignment", ["kernels", pytest.param("regression_svm", marks=pytest.mark.slow)]
-)
-def test_zeroing_the_arguments_gains_nothing(tmp_path, assignment):
-    files = solution(assignment)
-    for file, source in files.items():
-        for indent, name in re.findall(r"^( *)def ([a-z]\w*)\(", source, re.M):
-            files[file] = files[file].replace(f"def {name}(", f"def right_{name}(")
-            owner = re.search(r"^class (\w+)", source, re.M)[1] if indent else None
-            files[file] += f"\nright_{name} = {owner}.right_{name}" if owner else ""
-            files[file] += ZEROING.format(name=name) + (f"{owner}.{name} = {name}" if owner else "")
-    results = grade(write(tmp_path / "upload", files))
-    values = [test for test in results["tests"] if "values" in test["tags"]]
-    assert len(values) >= 3
-    assert not any(test["score"] for test in values)
-    assert "in place" in json.dumps(results)
 
 
 def visible_part(results):

@@ -212,7 +212,7 @@ def zeroing(*arguments, **named):
 
 
 @pytest.mark.slow
-def test_zeroing_the_arguments_earns_nothing_in_the_bundled_kernels(tmp_path):
+def test_zeros_and_the_answer_for_zeros_earn_nothing_in_the_bundled_kernels(tmp_path):
     files = {
         file: source
         + ZEROING.format(0.0 if "linear" in file else 1.0)
@@ -222,11 +222,13 @@ def test_zeroing_the_arguments_earns_nothing_in_the_bundled_kernels(tmp_path):
     assert grade(write(tmp_path / "upload", files))["score"] == 0
 
 
-@pytest.mark.slow
-def test_zeroing_the_arguments_earns_nothing_in_the_bundled_regression(tmp_path):
+@pytest.mark.parametrize(
+    "name", ["kernels", pytest.param("regression_svm", marks=pytest.mark.slow)]
+)
+def test_zeroing_the_arguments_passes_no_values_check(tmp_path, name):
     """Each function zeroes its arguments, and then gives the answer that is right for zeros."""
     files = {}
-    for file, source in solution("regression_svm").items():
+    for file, source in solution(name).items():
         tree = ast.parse(source)
         for node in ast.walk(tree):
             if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
@@ -234,6 +236,7 @@ def test_zeroing_the_arguments_earns_nothing_in_the_bundled_regression(tmp_path)
                 node.body.insert(0, ast.parse(zero).body[0])
         files[file] = ast.unparse(tree)
     results = grade(write(tmp_path / "upload", files))
-    assert [
-        test["name"] for test in results["tests"] if test["score"] and "values" in test["tags"]
-    ] == []
+    values = [test for test in results["tests"] if "values" in test["tags"]]
+    assert len(values) >= 3
+    assert [test["name"] for test in values if test["score"]] == []
+    assert "in place" in json.dumps(results)

@@ -12,7 +12,7 @@ from typing import Any, Literal, cast
 
 import pytest
 
-from grader.assignment.kit_folder import CHECKS, MANIFEST, REHEARSAL, STORE, Kit
+from grader.assignment.kit_folder import CHECKS, MANIFEST, STORE, Kit
 from grader.boundary import ambient
 from grader.checks.store import Store, Unrecorded
 from grader.checks.trial import Trial
@@ -34,7 +34,6 @@ from grader.sandbox.inline import InlineSession
 from grader.sandbox.session import Conditions
 from grader.submission.choose import Code
 
-PATIENCE = 5  # as in grading
 OWN_TEST = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")
 ANCHOR = "assignment.toml"  # the file in the ids of doctests
 
@@ -69,8 +68,6 @@ class LocalMarker(Marker):
     ) -> None:
         """The code is in `root`. The `anchor` is a file at the top of the checks' folder."""
         self.root, self.kit, self.anchor, self.folder = root, kit, anchor, anchor.parent
-        self.found = library.store.get(REHEARSAL) or {}
-        catalogue = [Check(**record) for record in self.found["checks"]] if self.found else None
         code = work_in(root, kit)[1]
         if running_notebook := os.environ.get(IN_A_RUN):
             file, _, path = running_notebook.partition("\n")
@@ -78,7 +75,7 @@ class LocalMarker(Marker):
             code.problems.pop(file, None)
         os.environ[IN_A_RUN] = ""
         session = InlineSession(root, _without_own_tests(code), kit.settings, self.folder)
-        super().__init__(session, library, solution, catalogue)
+        super().__init__(session, library, solution)
         self.opened = contextlib.ExitStack()
         desk = open_desk(self.folder, layout, kit.untouched(root), use, code)
         self.desk = self.opened.enter_context(desk)
@@ -138,7 +135,7 @@ class LocalMarker(Marker):
     def pytest_collect_what_fails(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
         """Where the student's code keeps checks from being imported, those checks fail."""
         report, start = (yield), self.id_of(collector)
-        lost = [check for check in self.catalogue or [] if check.id.startswith(f"{start}::")]
+        lost = [check for check in self.checks if check.id.startswith(f"{start}::")]
         if start not in self.uncollected or not lost:
             return report
         items = [_Uncollected.from_parent(collector, name=check.name) for check in lost]
@@ -166,8 +163,7 @@ class LocalMarker(Marker):
         self.strangers = [
             i.name for i in session.items if self.is_a_check(i) and i not in self._items
         ]
-        patience = PATIENCE * self.found.get("longest_call", 0)
-        self.judge = Judge(self, None, max(patience, self.desk.layout.longest_timeout))
+        self.judge = Judge(self, None, self.desk.layout.longest_timeout)
         self.judge.end = math.inf
 
     # Running

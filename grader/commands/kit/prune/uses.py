@@ -9,7 +9,6 @@ Chain = tuple[str, ...]
 # A last step that needs a module or class to exist, but nothing that is in it.
 ITSELF = "__name__"
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 class Use(NamedTuple):
