@@ -1,7 +1,7 @@
 """Times the grader beside gradescope-utils, in turn and on one core. Linux only.
 
-There are three peers in peer/: `live` draws inputs and asks scikit-learn on every run, `stored`
-has both stored as we do, and course/ is a unittest suite that we run unchanged.
+The peers are in peer/: `live` draws inputs and asks scikit-learn on every run, `stored` has both
+stored as we do, and course/ holds two unittest suites that we run unchanged.
 """
 
 import argparse
@@ -20,15 +20,16 @@ from pathlib import Path
 
 import psutil
 
-from grader.assignment.folders import find_assignment
+from grader.assignment.folders import assignments, find_assignment
 from grader.checks.generate import generate
 from grader.commands.audit.gallery import apply, read_gallery, reference_sources
+from grader.startup import ONE_THREAD
 
 PEERS = Path(__file__).resolve().with_name("peer")
 GRADER = Path(sys.executable).with_name("grader")
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
 KERNELS = find_assignment(None, "kernels")
-BASICS = find_assignment(PEERS / "course", "basics")
+REGRESSION = find_assignment(None, "regression_svm")
 Command = tuple[list[object], Path]  # and the folder to run it in
 
 
@@ -81,6 +82,29 @@ def store_for_peer(path: Path) -> None:
     path.write_bytes(pickle.dumps(stored))
 
 
+class Peers:
+    """The commands that grade `kernels` submissions without us."""
+
+    def __init__(self, work: Path) -> None:
+        self.store = work / "stored"
+        store_for_peer(self.store)
+
+    def live(self, *folders: Path) -> list[Command]:
+        return [([sys.executable, PEERS / "live.py"], folder) for folder in folders]
+
+    def stored(self, *folders: Path) -> list[Command]:
+        return [([sys.executable, PEERS / "stored.py", self.store], folder) for folder in folders]
+
+    def all(self, folder: Path) -> dict[str, list[Command]]:
+        floor = [([sys.executable, "-c", "import numpy, pytest"], folder)]
+        return {"live": self.live(folder), "stored": self.stored(folder), "imports alone": floor}
+
+
+def use_one_core() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    os.environ.update(ONE_THREAD)
+
+
 def write_class(folder: Path, versions: list[dict[str, str]], size: int) -> list[Path]:
     """No two students hand in the same bytes."""
     for number in range(size):
@@ -102,11 +126,38 @@ def gallery_versions(kind: str) -> list[dict[str, str]]:
     ]
 
 
+def regression_versions() -> dict[str, dict[str, str]]:
+    """Code such as students really hand in."""
+    sources, gallery = reference_sources(REGRESSION), read_gallery(REGRESSION)
+
+    def with_answers(*names: str) -> dict[str, str]:
+        edited = sources
+        for entry in [*gallery.right, *gallery.wrong]:
+            if f"{entry.task}: {entry.name}" in names:
+                edited = apply(entry, edited, REGRESSION.settings)
+        assert edited != sources
+        return edited
+
+    plotting = {file: f"import matplotlib.pyplot\n{text}" for file, text in sources.items()}
+    return {
+        "the reference": sources,
+        "right, in Python loops": with_answers(
+            "polyfeatures: loops, for 1-D input only",
+            "PolynomialRegression: gradient descent from a random start",
+            "computeGradient: a loop over weights",
+        ),
+        "right, importing pyplot": plotting,
+        "wrong, and located": with_answers("computeCost: divided by n"),
+        "wrong, and searched in vain": with_answers("computeCost: no penalty"),
+        "with an endless loop": sources
+        | {"mapFeature.py": "def mapFeature(x1, x2):\n    while True:\n        pass\n"},
+    }
+
+
 def main(work: Path, rounds: int, size: int) -> None:
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    os.environ.update(XDG_CACHE_HOME=str(work / "cache"), OPENBLAS_NUM_THREADS="1")
-    store_for_peer(work / "stored")
-    sources = reference_sources(KERNELS)
+    use_one_core()
+    os.environ["XDG_CACHE_HOME"] = str(work / "cache")
+    peers, sources = Peers(work), reference_sources(KERNELS)
     halved = {
         file: text.replace("-sqdist_QN", "-0.5 * sqdist_QN") for file, text in sources.items()
     }
@@ -118,39 +169,33 @@ def main(work: Path, rounds: int, size: int) -> None:
     def grade_class(folder: str, *options: object) -> list[Command]:
         return [([GRADER, "class", folder, "--out", "out", *options], work)]
 
-    def live(*folders: Path) -> list[Command]:
-        return [([sys.executable, PEERS / "live.py"], folder) for folder in folders]
-
-    def stored(*folders: Path) -> list[Command]:
-        return [([sys.executable, PEERS / "stored.py", work / "stored"], f) for f in folders]
-
     print("CPU seconds: ours, then each peer's, and how many times as fast we are")
-    compare("the very first run, with its rehearsal", 1, ours=grade(right), live=live(right))
-    floor = [([sys.executable, "-c", "import numpy, pytest"], work)]
-    for title, folder in (("a right submission", right), ("a wrong one", wrong)):
-        peers = {"live": live(folder), "stored": stored(folder), "imports alone": floor}
-        compare(title, rounds, ours=grade(folder), **peers)
+    compare("the very first run, with its rehearsal", 1, ours=grade(right), live=peers.live(right))
+    compare("a right submission", rounds, ours=grade(right), **peers.all(right))
+    compare("a wrong one", rounds, ours=grade(wrong), **peers.all(wrong))
 
     students = write_class(work / "right", gallery_versions("right"), size)
     title = f"each of a class of {size}, all right"
-    compare(title, 1, size, ours=grade_class("right"), stored=stored(*students))
+    compare(title, 1, size, ours=grade_class("right"), stored=peers.stored(*students))
     students = write_class(work / "wrong", gallery_versions("wrong"), size // 5)
-    peers = {"live": live(*students), "stored": stored(*students)}
-    compare(f"each of {size // 5}, all wrong", 1, size // 5, ours=grade_class("wrong"), **peers)
+    both = {"live": peers.live(*students), "stored": peers.stored(*students)}
+    compare(f"each of {size // 5}, all wrong", 1, size // 5, ours=grade_class("wrong"), **both)
 
-    students = write_class(work / "basics", [reference_sources(BASICS)], size)
-    unchanged = [([sys.executable, BASICS.checks / "run_tests.py"], s) for s in students]
-    ours = grade_class("basics", "--course", BASICS.course)
-    compare(f"each of {size}, on a unittest suite", 1, size, ours=ours, peer=unchanged)
+    for name, suite in assignments(PEERS / "course").items():
+        students = write_class(work / name, [reference_sources(suite)], size)
+        unchanged = [([sys.executable, suite.checks / "run_tests.py"], s) for s in students]
+        ours = grade_class(name, "--course", suite.course)
+        compare(f"each of {size}, on the unittest suite {name}", 1, size, ours=ours, peer=unchanged)
 
     cpu_seconds([([GRADER, "kit", "kernels", "--out", "kit"], work)])
     shutil.copytree(right, work / "kit", dirs_exist_ok=True)
-    peers = {"live": [([*PYTEST, PEERS / "live.py"], right)], "stored": stored(right)}
-    compare("pytest in the kit", rounds, ours=[(PYTEST, work / "kit")], **peers)
+    both = {"live": [([*PYTEST, PEERS / "live.py"], right)], "stored": peers.stored(right)}
+    compare("pytest in the kit", rounds, ours=[(PYTEST, work / "kit")], **both)
 
-    regression = find_assignment(None, "regression_svm")
-    cpu_seconds([([GRADER, "prepare", regression.name], work)])
-    compare("a right submission of regression_svm", rounds, ours=grade(regression.reference))
+    cpu_seconds([([GRADER, "prepare", REGRESSION.name], work)])
+    for name, files in regression_versions().items():
+        (folder,) = write_class(work / name, [files], 1)
+        compare(f"regression_svm: {name}", 1, ours=grade(folder))
     print(f"peak memory, right submission: {peak_megabytes(grade(right)[0][0]):.0f} MB")
 
 
