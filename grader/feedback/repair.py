@@ -19,6 +19,7 @@ MOST_LAYOUTS = 3
 MOST_IN_OTHER_LAYOUTS = 120  # edits
 MOST_FIRST_EDITS = 30  # that a second edit is tried on
 FEW_RIVALS, MOST_RIVALS = 3, 8
+RUNS_FOR_RIVALS = 200  # after the first repair, which is lost if the whole budget goes on them
 MOST_LONG_SHOTS = 4  # of each kind
 
 
@@ -62,7 +63,7 @@ class Search:
         self.spared, self.is_endless = spared, is_endless
         self.last_step = max(bench.steps_left - most_steps, 0)
         self.steps = STEPS_OF_AN_ATTEMPT
-        self.runs = 0
+        self.runs, self.last_run = 0, math.inf
         self.long_shots: Counter[bool] = Counter()  # by whether they gave values
         self.form: Form = {}  # in which the first check passed most lately
         self.leads: dict[str, Lead] = {}  # by the failure that they lead to
@@ -135,6 +136,8 @@ class Search:
         )
         for probe, edits in rounds:
             for offer in edits:
+                if self.runs > self.last_run:
+                    return
                 trial = self._attempt(offer.edit, probe.case)
                 if self._is_promising(trial, probe) and self._holds(offer.edit, probe.case.form):
                     yield offer
@@ -146,6 +149,7 @@ class Search:
         rivals = []
         for offer in self._repairs([probe], offers):
             rivals.append(offer)
+            self.last_run = min(self.last_run, self.runs + RUNS_FOR_RIVALS)
             if len(rivals) > MOST_RIVALS:
                 break
         failed = [exercise for exercise in self.bystanders if not exercise.has_passed]
