@@ -16,8 +16,7 @@ test: $(VENV)/.dev
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -n auto -m slow
 
-test-torch: $(VENV)/.dev
-	$(BIN)/pip install --quiet torch==2.13.0
+test-torch: $(VENV)/.torch
 	$(BIN)/pytest -n auto -m slow -k 'torch or mlp'
 
 lint: $(VENV)/.dev
@@ -32,6 +31,7 @@ audit: $(VENV)/.dev
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python benchmarks/against_peer.py
+	$(BIN)/python benchmarks/example_course.py
 	$(BIN)/python benchmarks/large_values.py
 	$(BIN)/python benchmarks/notebook.py
 	$(BIN)/python benchmarks/case_study.py
@@ -43,4 +43,8 @@ $(VENV)/.base: pyproject.toml
 
 $(VENV)/.dev: $(VENV)/.base
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+$(VENV)/.torch: $(VENV)/.dev
+	$(BIN)/pip install --quiet torch==2.13.0
 	touch $@

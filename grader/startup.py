@@ -12,8 +12,7 @@ USUAL_THRESHOLD = gc.get_threshold()
 
 
 def before_imports() -> None:
-    # The matrices are small, so a library's threads would only cost time. Nor do they survive a
-    # fork, after which the library can wait for them for ever.
+    # The matrices are small, so a library's threads would only cost time. Nor do they last a fork.
     os.environ.update(ONE_THREAD)
     gc.set_threshold(200_000)  # imports make many objects and no garbage
 

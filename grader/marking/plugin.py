@@ -1,6 +1,7 @@
 """The pytest plugin that collects the checks and offers their fixtures."""
 
 import dataclasses
+import os
 from collections import Counter
 from collections.abc import Generator
 from types import ModuleType
@@ -50,6 +51,9 @@ class Plugin:
         return node.nodeid
 
     def pytest_configure(self, config: pytest.Config) -> None:
+        # With these, pytest explains a failed `==` by a full diff, which can take hours.
+        for name in ("CI", "BUILD_NUMBER"):
+            os.environ.pop(name, None)
         config.addinivalue_line("markers", "timeout(seconds): the time limit of each call")
         config.addinivalue_line("markers", "visibility(when): that of one case of a check")
 

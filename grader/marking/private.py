@@ -22,7 +22,8 @@ from grader.boundary import ambient
 from grader.checks.trial import running
 
 # Nothing in a configuration file or an installed plugin may change a grade.
-OPTIONS = ["-c", os.devnull, "--disable-plugin-autoload", "--noconftest", "--capture=sys", "-qq"]
+OPTIONS = ["-c", os.devnull, "--disable-plugin-autoload", "--noconftest"]
+OPTIONS += ["--capture=sys", "--color=no", "-qq"]
 NEEDLESS_PLUGINS = """
     cacheprovider stepwise faulthandler junitxml doctest pastebin setuponly
     unraisableexception threadexception setupplan

@@ -8,6 +8,7 @@ from hypothesis import settings
 from grader.startup import ONE_THREAD
 
 os.environ.update(ONE_THREAD)  # for the processes of xdist, which fork as the grader does
+os.environ.pop("CI", None)  # or plain pytest takes hours to explain one of the wrong idioms
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 

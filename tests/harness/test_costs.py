@@ -1,5 +1,6 @@
 """What makes grading quick changes no grade, and a long run neither swells nor hangs."""
 
+import os
 import threading
 
 import pytest
@@ -89,6 +90,15 @@ def test_libraries_that_are_imported_ahead_work_and_are_withheld(tmp_path):
         "test_sigmoid": 0,
         "test_slope": 0,
     }
+
+
+def test_feedback_is_the_same_on_a_build_server(tmp_path):
+    checks = "def test_count(student): assert student.count() == list(range(30))"
+    arguments = course(tmp_path, checks, "def count(): return list(range(30))")
+    upload = write(tmp_path / "upload", {"hw.py": "def count(): return [7] * 30"})
+    on_a_server = grade(upload, *arguments, env=os.environ | {"CI": "true", "FORCE_COLOR": "1"})
+    assert on_a_server["score"] == 0
+    assert on_a_server["tests"] == grade(upload, *arguments)["tests"]
 
 
 def test_a_run_that_is_stuck_ends_and_says_where(capfd):
