@@ -9,6 +9,7 @@ from grader.feedback.investigate import Findings
 from grader.marking.judge import Verdict
 from grader.sandbox import accidents
 from grader.submission.choose import Code
+from grader.worker.literals import IMPORTS
 
 LONG_SNIPPET = 500  # characters; a longer one goes to the end, out of the way
 PRINTED_LINES, PRINTED_CHARACTERS = 12, 1000
@@ -23,11 +24,7 @@ LAYOUTS = {
 
 def in_full(verdict: Verdict, failure: Failure, found: Findings, located: str) -> str:
     check, shown = verdict.check, found.shown
-    is_in_notebook = found.snippet and not any(
-        line.startswith("import ") and line.split()[1] + "." in found.snippet.replace(line, "")
-        for line in found.snippet.splitlines()
-    )
-    where = "a new cell of your notebook" if is_in_notebook else "Python"
+    where = "Python" if _uses_a_script(found.snippet) else "a new cell of your notebook"
     snippet = f"It fails on this input, which you can paste into {where}:\n\n{found.snippet}"
     is_long = len(found.snippet) > LONG_SNIPPET
     parts = [
@@ -79,7 +76,16 @@ def inherited(broken: list[str], aided: bool) -> str:
 
 
 def quoted(location: Location, code: Code) -> str:
-    return accidents.quote([accidents.Frame(location, "<module>")], code)
+    return accidents.quote([accidents.Frame(location)], code)
+
+
+def _uses_a_script(snippet: str) -> bool:
+    """A notebook cannot be imported, so its snippet imports only libraries."""
+    return any(
+        line.startswith("import ") and line.split()[1] + "." in snippet.replace(line, "")
+        for line in snippet.splitlines()
+        if line not in IMPORTS.values()
+    )
 
 
 def _printed(text: str) -> str:

@@ -15,7 +15,7 @@ from grader.submission.choose import Code, module_name
 
 class Frame(NamedTuple):
     location: Location
-    function: str
+    function: str = "<module>"
 
 
 class SkippedStatement(NamedTuple):
@@ -97,14 +97,13 @@ def from_exception(
         return Blocked("waiting", f"{called} calls {stub}, which is not written yet.", None, place)
     if name == "TookTooLong":
         return Stopped("timeout", too_long("its time limit") + quote(frames, code), None, place)
+    if name in ("MemoryError", "BlockingIOError"):
+        return Stopped("memory", _advice(ADVICE, name).strip() + quote(frames, code), None, place)
     replacement = _replacement(summary, line_at(place, code))
     message = f"Your code raised {summary}{quote(frames, code)}"
     message += cause or replacement or _advice(ADVICE, summary)
     # NumPy names most replacements itself.
     mistake = "removed-feature" if replacement or "was removed in" in summary else None
-    if name in ("MemoryError", "BlockingIOError"):
-        message = _advice(ADVICE, name).strip() + quote(frames, code)
-        return Stopped("memory", message, None, place)
     if frames[0].function == "<module>":
         message = f"{frames[0].location.file} cannot be imported. {message}"
         return Blocked("import", message, mistake, place)
@@ -163,7 +162,7 @@ def _undefined(owner: str, name: str, cause: str, code: Code) -> Failure:
     message = f"{owner} defines no {name}."
     if not cause and (place := _misplaced(name, code)):
         message += " This one is indented so that it stands somewhere else."
-        return Failure("undefined", message + quote([Frame(place, "<module>")], code), None, place)
+        return Failure("undefined", message + quote([Frame(place)], code), None, place)
     return Failure("undefined", message + (cause or " Keep the template's names."))
 
 
@@ -175,8 +174,9 @@ def _misplaced(name: str, code: Code) -> Location | None:
         for number, line in enumerate(lines, start=1):
             if definition := re.match(r"(\s*)def (\w+)\((self)?", line):
                 indent, is_method = definition[1], bool(definition[3])
-                is_astray = len(indent) > len(above) if above or not is_method else False
-                if definition[2] == name and (is_astray or (is_method and not indent)):
+                is_first_method = is_method and not above
+                is_too_deep = len(indent) > len(above) and not is_first_method
+                if definition[2] == name and (is_too_deep or (is_method and not indent)):
                     return located(_place_of(path, number, code), code)
                 above = indent
     return None
@@ -204,7 +204,7 @@ def _skipped_cause(
 
 def skipped_remark(location: Location, statement: SkippedStatement, code: Code) -> str:
     why = statement.why or "an exception"
-    place = quote([Frame(location, "<module>")], code)
+    place = quote([Frame(location)], code)
     advice = _replacement(why, line_at(location, code))
     if location.cell and why.startswith("SyntaxError"):
         return f"This cell is not valid Python, so it was left out.{place}{advice}"
@@ -213,7 +213,7 @@ def skipped_remark(location: Location, statement: SkippedStatement, code: Code) 
 
 def forbidden(routine: str, location: Location | None, code: Code) -> Blocked:
     message = f"This task must be your own work, but your code calls {routine[:100]}."
-    message += quote([Frame(location, "<module>")] if location else [], code)
+    message += quote([Frame(location)] if location else [], code)
     return Blocked("forbidden", message, "forbidden-helper", location)
 
 
@@ -239,14 +239,14 @@ def stopped(reason: str, ending: Ending, limit: str, code: Code) -> Stopped:
         message = "Your code gave a result that is far too large, or nested too deeply."
     elif reason in ("unsendable", "ended"):
         message = "A value could not be passed between your code and the check."
-    elif reason == "garbled" or ending.status in (None, CONNECTION_LOST):
+    elif reason == "garbled" or ending.status is None or ending.status == CONNECTION_LOST:
         message = "Your code closed or wrote to file descriptors that the grader needs."
-    elif ending.status is not None and ending.status >= 0:
+    elif ending.status >= 0:
         message = f"Your code made Python exit (status {ending.status}). Return a value instead."
     elif ending.status == -9:
         message = "Your code killed its own process, or closed its file descriptors."
     else:
-        message = f"Your code crashed Python: {signal.strsignal(-(ending.status or 0))}."
+        message = f"Your code crashed Python: {signal.strsignal(-ending.status)}."
     frames = _logged_frames(ending.crash_log, code)
     place = frames[-1].location if frames else None
     return Stopped(kind, message + quote(frames, code), None, place)

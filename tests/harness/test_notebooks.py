@@ -15,6 +15,7 @@ import pytest
 from notebooks import exams_csv, from_the_top, installed, logistic_labs, saved
 
 from grader.errors import Location
+from grader.feedback.words import _uses_a_script
 
 LABS = logistic_labs()
 NEVER = "raise MemoryError"  # which is not skipped, so the test fails if it runs
@@ -275,3 +276,8 @@ def test_a_reference_notebook_skips_nothing_that_it_needs(load):
     assert lab.y == 2
     with pytest.raises(ZeroDivisionError):
         lab["x"]
+
+
+def test_a_snippet_that_imports_only_a_library_is_for_a_cell():
+    assert not _uses_a_script("import torch\nx_ = torch.tensor([1])\nprint(f(x_))")
+    assert _uses_a_script("import torch\nimport hw\nx = torch.tensor([1])\nprint(hw.f(x))")
