@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from importlib.util import resolve_name
 
 from grader.worker.notebook import libraries as known
-from grader.worker.notebook.heap import CannotFollow, Heap
+from grader.worker.notebook.heap import CannotFollow, Heap, parameters
 from grader.worker.notebook.library_calls import ANY_FILE, UNNAMED_FILE, LibraryCalls
 from grader.worker.notebook.things import (
     ANY_ATTRIBUTE,
@@ -56,7 +56,7 @@ class _Flow:
         self.libraries = LibraryCalls(self.heap, self.call, self.methods)
         # A name may keep an earlier value, since the statement that rebinds it may raise.
         self.globals: dict[str, Value] = defaultdict(set)
-        self.stars: list[str] = []  # the libraries from which everything was imported
+        self.stars: set[str] = set()  # the libraries from which everything was imported
         self.helpers: dict[str, Scope | None] = {}
         self.helper_code: dict[Scope, ast.Module] = {}
         self.surely_bound: set[str] = set()  # by the current statement, so far
@@ -109,10 +109,9 @@ class _Flow:
             data = {thing for thing in effects.touches if is_data(thing)}
             for thing in touched:
                 if thing.callbacks:
-                    given = Arguments(
-                        [], {}, data if isinstance(thing, Instance) else within({thing})
-                    )
-                    heap.add(thing.parts[ITEMS], self.call(thing.callbacks, given, node))
+                    given = data if isinstance(thing, Instance) else within({thing})
+                    returned = self.call(thing.callbacks, Arguments([], {}, given), node)
+                    heap.add(thing.parts[ITEMS], returned)
         effects.touches = touched
         effects.may_draw |= any(thing.is_random for thing in touched)
         effects.seeds = self.generator_seeded_by(node)
@@ -197,8 +196,10 @@ class _Flow:
                         if name == "handlers":
                             for handler in nodes:
                                 self.run_branch([handler])
+                        elif name == "items":  # what `with` binds is there for its body
+                            self.run_all(nodes)
                         else:
-                            (self.run_all if name == "items" else self.run_branch)(nodes)
+                            self.run_branch(nodes)
 
     def run_all(self, nodes: Iterable[ast.AST]) -> None:
         for node in nodes:
@@ -242,8 +243,9 @@ class _Flow:
                     spreads = isinstance(target.slice, ast.Slice)
                     self.heap.change(owner, items(value) if spreads else value)
                 libraries = [thing for thing in owner if isinstance(thing, Library)]
-                for library in libraries if len(libraries) == len(owner) else []:
-                    self.heap.change_setting(library)
+                if len(libraries) == len(owner):
+                    for library in libraries:
+                        self.heap.change_setting(library)
 
     # Names
 
@@ -275,8 +277,10 @@ class _Flow:
             value |= effects.binds.get(name, set())
             if self.in_function or name not in self.surely_bound:
                 value |= self.globals[name]
-                value |= set() if hasattr(builtins, name) else self.globals["*"]
-                effects.reads |= set() if self.in_function else {name}
+                if not hasattr(builtins, name):
+                    value |= self.globals["*"]
+                if not self.in_function:
+                    effects.reads.add(name)
         if not scope or scope.names is None:
             if hasattr(builtins, name) or name in ("display", "get_ipython"):
                 value.add(self.heap.library(f"builtins.{name}"))
@@ -323,21 +327,19 @@ class _Flow:
                 return  # as it will when it runs
         module = self.import_(name)
         for alias in node.names:
-            if alias.name != "*":
-                inner = (
-                    self.import_(f"{name}.{alias.name}") if isinstance(module, Library) else None
-                )
-                if isinstance(module, Scope) and self.find_helper(f"{name}.{alias.name}"):
-                    self.import_(f"{name}.{alias.name}")
-                self.bind(
-                    alias.asname or alias.name, {inner} if inner else module.parts[alias.name]
-                )
-                continue
-            self.bind("*", set())
-            if isinstance(module, Library) and name not in self.stars:
-                self.stars.append(name)
-            for each, value in list(module.parts.items()):
-                self.bind(each, value)
+            member = f"{name}.{alias.name}"
+            if alias.name == "*":
+                self.bind("*", set())
+                if isinstance(module, Library):
+                    self.stars.add(name)
+                for each, value in list(module.parts.items()):
+                    self.bind(each, value)
+            elif isinstance(module, Library):
+                self.bind(alias.asname or alias.name, {self.import_(member)})
+            else:
+                if self.find_helper(member):
+                    self.import_(member)
+                self.bind(alias.asname or alias.name, module.parts[alias.name])
 
     # Definitions
 
@@ -345,11 +347,12 @@ class _Flow:
         self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.GeneratorExp
     ) -> Function:
         heap = self.heap
-        outer, home = heap.scope, heap.scope.home if heap.scope else heap.number
+        outer = heap.scope
         while isinstance(outer, Class):
             outer = outer.outer
-        function = heap.new(Function, node, node=node, outer=outer, home=home)
-        function.watches |= {outer} if outer else set()
+        function = heap.new(Function, node, node=node, outer=outer, home=heap.home)
+        if outer:
+            function.watches.add(outer)
         if not isinstance(node, ast.GeneratorExp):
             signature = node.args
             positional = [*signature.posonlyargs, *signature.args]
@@ -358,7 +361,7 @@ class _Flow:
                 *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
             ]:
                 heap.add(function.parts[f"={parameter.arg}"], self.value(default))
-            for parameter in _parameters(signature):
+            for parameter in parameters(signature):
                 self.value(parameter.annotation)
             self.value(getattr(node, "returns", None))
         return function
@@ -366,8 +369,7 @@ class _Flow:
     def define_class(self, node: ast.ClassDef) -> Class:
         heap = self.heap
         names = {name for statement in node.body for name in bound_names(statement)}
-        home = heap.scope.home if heap.scope else heap.number
-        made = heap.new(Class, node, outer=heap.scope, names=names, home=home)
+        made = heap.new(Class, node, outer=heap.scope, names=names, home=heap.home)
         heap.add(made.bases, union(map(self.value, [*node.bases, *node.keywords])))
         heap.add(made.watches, made.bases)
         heap.classes.add(made)
@@ -449,9 +451,8 @@ class _Flow:
                 return heap.container(node, self.comprehension(node))
             case ast.GeneratorExp():
                 iterated = self.value(node.generators[0].iter)
-                return self.generator(
-                    node, self.function(node), self.comprehension(node) | iterated
-                )
+                body = self.function(node)
+                return self.generator(node, body, self.comprehension(node) | iterated)
             case ast.Yield() | ast.YieldFrom() if heap.scope:
                 yielded = within(self.value(node.value)) | {heap.new(Thing, node)}
                 heap.add(heap.scope.parts[YIELDED], yielded)
@@ -480,9 +481,9 @@ class _Flow:
     ) -> Value:
         heap = self.heap
         names = {name for loop in node.generators for name in bound_names(loop.target)}
-        home = heap.scope.home if heap.scope else heap.number
         first = self.value(node.generators[0].iter)
-        with self.inside(heap.new(Scope, node, outer=heap.scope, names=names, home=home), False):
+        scope = heap.new(Scope, node, outer=heap.scope, names=names, home=heap.home)
+        with self.inside(scope, is_function=False):
             for loop in node.generators:
                 iterated = first if loop is node.generators[0] else self.value(loop.iter)
                 self.assign(loop.target, items(iterated))
@@ -517,7 +518,8 @@ class _Flow:
                 found.add(heap.library("figure.plot"))
             else:
                 found |= own
-                unknown |= set() if isinstance(owner, Scope | Function) and own else {owner}
+                if not (own and isinstance(owner, Scope | Function)):
+                    unknown.add(owner)
         return found, unknown
 
     def bound(self, member: Thing, owner: Thing) -> Value:
@@ -663,17 +665,13 @@ class _Flow:
         heap = self.heap
         positional = [parameter.arg for parameter in [*signature.posonlyargs, *signature.args]]
         given = dict(zip(positional, arguments.positional, strict=False)) | arguments.named
-        for parameter in _parameters(signature):
+        for parameter in parameters(signature):
             name = parameter.arg
             if parameter in (signature.vararg, signature.kwarg):
                 value = heap.container(parameter, arguments.all)
             else:
                 value = given.get(name) or arguments.anywhere | function.parts[f"={name}"]
             heap.add(scope.parts[name], value)
-
-
-def _parameters(signature: ast.arguments) -> list[ast.arg]:
-    return [node for node in ast.iter_child_nodes(signature) if isinstance(node, ast.arg)]
 
 
 def _bound_from_afar(statement: ast.stmt) -> set[str]:
@@ -687,7 +685,8 @@ def _bound_from_afar(statement: ast.stmt) -> set[str]:
             case ast.Subscript(call, ctx=ast.Load()) | ast.Compare(comparators=[call]):
                 only_read.append(call)
             case ast.Call(ast.Name("exec")) | ast.Call(ast.Name("globals" | "locals" | "vars"), []):
-                names.update([] if node in only_read else ["*"])
+                if node not in only_read:
+                    names.add("*")
     return names
 
 

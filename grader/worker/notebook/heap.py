@@ -49,6 +49,11 @@ class Heap:
         self._methods: dict[tuple[Function, Thing], Method] = {}
         self._made: dict[Any, Any] = {}
 
+    @property
+    def home(self) -> int | None:
+        """The statement in which the current code is written, unless it is in a helper."""
+        return self.scope.home if self.scope else self.number
+
     def begin(self, number: int) -> None:
         self.number, self.effects, self._made = number, Effects(uses={self.process}), {}
         self.work_left = max(self.work_left, SPARE_WORK)
@@ -76,7 +81,7 @@ class Heap:
         """The variables of all the calls to this function that the current statement makes."""
         if function not in self._made:
             assert function.node
-            names, declared_global = local_names(function.node)
+            names, declared_global = _local_names(function.node)
             scope = Scope(self.number, outer=function.outer, names=names, home=function.home)
             scope.declared_global = declared_global
             scope.watches = {function.outer} if function.outer else set()
@@ -121,11 +126,15 @@ class Heap:
             self.effects.changes |= {self.process} if root in ("os", "sys") else library.watches
 
 
-def local_names(function: ast.AST) -> tuple[set[str], set[str]]:
+def parameters(signature: ast.arguments) -> list[ast.arg]:
+    return [node for node in ast.iter_child_nodes(signature) if isinstance(node, ast.arg)]
+
+
+def _local_names(function: ast.AST) -> tuple[set[str], set[str]]:
     """The function's own variables, and the names that it declares global."""
     if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
         return set(), set()
-    names = {node.arg for node in ast.iter_child_nodes(function.args) if isinstance(node, ast.arg)}
+    names = {parameter.arg for parameter in parameters(function.args)}
     declared: dict[type, set[str]] = {ast.Global: set(), ast.Nonlocal: set()}
     nodes: list[ast.AST] = [*function.body] if isinstance(function.body, list) else [function.body]
     names.update(*map(bound_names, nodes))

@@ -1,5 +1,6 @@
 """What a call may do when its code is not the student's. libraries.py has the facts."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -38,15 +39,15 @@ class LibraryCalls:
 
     def function(self, library: Library, arguments: Arguments, place: object) -> Value:
         heap, name, given = self.heap, library.name, arguments.all
-        root, last = name.partition(".")[0], name.rpartition(".")[2]
+        root, last = _ends(name)
         self._note_randomness(name)
         self._note_files(name, arguments, place)
         self._note_changed_arguments(name, arguments)
-        if known.PLOTS.fullmatch(name):
+        if re.fullmatch(known.PLOTS, name):
             heap.change_setting(heap.library("figure"))
             self._result(place, given, self._callbacks(given, with_methods=False))
             return {heap.library("figure")}
-        if known.SETTINGS.fullmatch(last) and not (root == "numpy" and "_" not in last):
+        if re.fullmatch(known.SETTINGS, last) and not (root == "numpy" and "_" not in last):
             heap.change_setting(library)
         if last in known.GENERATOR_MAKERS:  # its methods are like the functions of numpy.random
             generator = heap.new(Library, place, name="generator", is_used_up=True)
@@ -54,12 +55,12 @@ class LibraryCalls:
 
         if name in ("builtins.isinstance", "builtins.issubclass"):
             return {heap.new(Thing, place)}
-        if known.STATELESS.fullmatch(name) and not self._callbacks(given, with_methods=True):
+        if re.fullmatch(known.STATELESS, name) and not self._callbacks(given, with_methods=True):
             return {heap.library(f"{root}.stateless")}
         calls_methods = root not in known.NEVER_RANDOM or name == "builtins.getattr"
         callbacks = self._callbacks(given, calls_methods)
         result = self._result(place, given, callbacks)
-        result.is_array &= bool(known.ARRAY_MAKERS.fullmatch(name))
+        result.is_array &= bool(re.fullmatch(known.ARRAY_MAKERS, name))
         if root == "builtins" and last in known.FRESH_BUILTINS:
             return {result}
         if root in ("builtins", "copy") and last in known.SHALLOW_COPIES:
@@ -71,12 +72,12 @@ class LibraryCalls:
         if last == "load" and root != "json":  # a pickle may hold the student's objects
             heap.add(result.watches, heap.classes)
             heap.effects.uses |= heap.classes
-        is_fresh = known.FRESH_MODULES.match(name) and not known.NUMPY_VIEWS.fullmatch(last)
+        is_fresh = re.match(known.FRESH_MODULES, name) and not re.fullmatch(known.NUMPY_VIEWS, last)
         if is_fresh and not self._works_in_place(arguments):
             return {result, *arguments.named.get("out", ()), *self._out(name, arguments)}
 
         heap.add(result.callbacks, callbacks)  # it may call them later, as `map` and `partial` do
-        if known.USED_UP.fullmatch(name):
+        if re.fullmatch(known.USED_UP, name):
             result.is_used_up = True
             heap.add(result.parts[ITEMS], {heap.new(Thing, (place, "item")), *given})
             return {result}
@@ -108,18 +109,17 @@ class LibraryCalls:
         if any(thing.works_in_place for thing in within(receivers)):
             heap.change_within(given)
             heap.add(result.parts[ITEMS], given)
-        heap.effects.may_draw |= name == "sample" or name not in HARMLESS
+        heap.effects.may_draw |= name == "sample" or name not in known.COMMON_METHODS
 
-        if name in known.FRESH_METHODS or known.WRITES_FILES.fullmatch(name):
+        if name in known.FRESH_METHODS or re.fullmatch(known.WRITES_FILES, name):
             return {result, *arguments.named.get("out", ())}
         held = items(receivers)
         if name == "copy":
             heap.add(result.parts[ITEMS], held)
             return {result}
         if name in known.SHALLOW_METHODS:
-            spreads = name in ("extend", "update")
-            stored = within(given) if spreads else given if name not in ("pop", "remove") else set()
-            heap.change(receivers, stored)
+            stored = within(given) if name in ("extend", "update") else given
+            heap.change(receivers, None if name in ("pop", "remove") else stored)
         elif name == "backward":
             heap.change_within(_sources(receivers))
         elif name not in known.VIEW_METHODS:
@@ -158,7 +158,8 @@ class LibraryCalls:
         return {result, *data}
 
     def _note_changed_arguments(self, name: str, arguments: Arguments) -> None:
-        heap, root, last = self.heap, name.partition(".")[0], name.rpartition(".")[2]
+        heap = self.heap
+        root, last = _ends(name)
         heap.change(arguments.named.get("out", set()) | self._out(name, arguments))
         first = union(arguments.positional[:1]) or arguments.all
         if root not in known.CAREFUL and root != "method":
@@ -182,14 +183,14 @@ class LibraryCalls:
         return any(
             _texts(value) != ["True" if name == "copy" else "False"]
             for name, value in arguments.named.items()
-            if known.IN_PLACE_KEYWORDS.fullmatch(name)
+            if re.fullmatch(known.IN_PLACE_KEYWORDS, name)
         )
 
     def _note_randomness(self, name: str) -> None:
         effects, root = self.heap.effects, name.partition(".")[0]
         module, _, last = name.rpartition(".")
         generator = known.GLOBAL_GENERATORS.get(module)
-        if known.RANDOM_STATE.fullmatch(last):  # which might leave the state just as it was
+        if re.fullmatch(known.RANDOM_STATE, last):  # which might leave the state just as it was
             effects.draws |= {generator} if generator else {*known.GLOBAL_GENERATORS.values()}
         elif generator and generator != "torch" and last not in known.GENERATOR_MAKERS:
             effects.draws.add(generator)
@@ -198,33 +199,38 @@ class LibraryCalls:
 
     def _note_files(self, name: str, arguments: Arguments, place: object) -> None:
         """Files are told apart by the first part of their names, where the code spells it out."""
-        heap, root, last = self.heap, name.partition(".")[0], name.rpartition(".")[2]
+        heap = self.heap
+        root, last = _ends(name)
         if last in ("dump", "load") and root in ("json", "pickle"):
             return  # they use a file that `open` has told of
         modes = _texts(arguments.named.get("mode") or union(arguments.positional[1:2]))
         opens = last in ("open", "ZipFile", "File")
         writes = opens and (modes is None or any(set(mode) & set("wax+") for mode in modes))
-        writes = writes or bool(known.WRITES_FILES.fullmatch(last))
+        writes = writes or bool(re.fullmatch(known.WRITES_FILES, last))
         stems = set()
         for value in arguments.positional:
-            matches = [known.FILE_NAME.fullmatch(text) for text in _texts(value) or []]
+            matches = [re.fullmatch(known.FILE_NAME, text) for text in _texts(value) or []]
             if all(matches):
                 stems |= {match[1].lower() for match in matches if match}
         if last == "write_file":
             heap.effects.changes.add(heap.process)  # any import may need it
-        if known.CHANGES_FOLDERS.fullmatch(name):
+        if re.fullmatch(known.CHANGES_FOLDERS, name):
             writes, stems = True, set()
         if writes:
             written = {heap.files[key] for key in [*(stems or [UNNAMED_FILE]), ANY_FILE]}
             heap.effects.changes |= written
             for file in written if opens else ():  # later statements may write to the handle
                 heap.add(file.watches, {heap.new(Thing, place)})
-        if known.READS_FILES.fullmatch(last) or (root not in known.CAREFUL and root != "method"):
+        if re.fullmatch(known.READS_FILES, last) or (
+            root not in known.CAREFUL and root != "method"
+        ):
             keys = [*stems, UNNAMED_FILE] if stems else [ANY_FILE]
             heap.effects.uses |= {heap.files[key] for key in keys}
 
 
-HARMLESS = known.FRESH_METHODS | known.VIEW_METHODS | known.SHALLOW_METHODS | {"copy"}
+def _ends(name: str) -> tuple[str, str]:
+    """The first and last parts of a dotted name."""
+    return name.partition(".")[0], name.rpartition(".")[2]
 
 
 def _texts(value: Value) -> list[str] | None:

@@ -9,7 +9,6 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,8 +43,7 @@ class Needs(NamedTuple):
     statements: set[int]
 
 
-@dataclass
-class Done:
+class Done(NamedTuple):
     """What a statement left behind."""
 
     values: dict[str, Any]
@@ -129,8 +127,8 @@ class Run:
         wanted: set[int] = set()  # it only grows, or undoing and running could go on for ever
         run_now: set[int] = set()  # these may turn out to need more, by drawing random numbers
         unchecked = list(self._handed_out)
-        end, process = len(self._statements), self._effects[0].uses
-        process = {thing for thing in process if isinstance(thing, Setting)}
+        end = len(self._statements)
+        process: Value = {thing for thing in self._effects[0].uses if isinstance(thing, Setting)}
         while True:
             needs = self._find_needs({name}, process, end, settled)
             wanted |= needs.statements

@@ -7,23 +7,23 @@ an expression is the set of Things that it may be.
 import ast
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 ITEMS = ""  # the key in `parts` for what is not an attribute
 ANY_ATTRIBUTE = "?"  # and for an attribute whose name is not known
 OUTSIDE = -1  # in place of a statement's number, for what is there before the notebook runs
 
 
-@dataclass(eq=False)
-class Thing:
+class Thing(Struct, eq=False):  # dataclasses would slow every start down
     """An object of which little is known. Any part of it may be a view of the whole."""
 
     born: int  # the number of the statement that makes it
     parts: defaultdict[str, "Value"] = field(default_factory=lambda: defaultdict(set))
-    watches: "Value" = field(default_factory=set)  # what it may look at, but never changes
-    sources: "Value" = field(default_factory=set)  # what it was computed from, for `backward()`
-    callbacks: "Value" = field(default_factory=set)  # what any use of it may call
+    watches: "Value" = set()  # what it may look at, but never changes
+    sources: "Value" = set()  # what it was computed from, for `backward()`
+    callbacks: "Value" = set()  # what any use of it may call
     is_used_up: bool = False  # any use changes it, as with an iterator or a random generator
     is_random: bool = False  # any use may draw from a global generator, as with a DataLoader
     is_array: bool = False  # or a number or a table: `+` and `*` share none of its items
@@ -37,12 +37,10 @@ class Container(Thing):
     """A list, tuple, set or dict, all of whose items are known."""
 
 
-@dataclass(eq=False)
 class Constant(Thing):
     text: str = ""
 
 
-@dataclass(eq=False)
 class Library(Thing):
     """A library, or anything that is reached from it by a dotted name."""
 
@@ -53,20 +51,18 @@ class Setting(Thing):
     """State of the process, or of a library, that cannot be put back."""
 
 
-@dataclass(eq=False)
 class Scope(Thing):
     """The variables of a function's calls, or of a helper module. They are its `parts`."""
 
     outer: "Scope | None" = None  # None is the notebook
     names: set[str] | None = None  # None in a module, which owns every name
-    declared_global: set[str] = field(default_factory=set)
+    declared_global: set[str] = set()
     home: int | None = None  # the statement in which its code is written, unless in a helper
     module: str = ""
 
 
-@dataclass(eq=False)
 class Class(Scope):
-    bases: Value = field(default_factory=set)
+    bases: Value = set()
 
     def lineage(self) -> list["Class"]:
         found = [self]
@@ -80,21 +76,18 @@ class Class(Scope):
         return not all(isinstance(base, Class) or is_library(base, "builtins") for base in bases)
 
 
-@dataclass(eq=False)
 class Function(Thing):
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.GeneratorExp | None = None
     outer: Scope | None = None
     home: int | None = None
-    decorators: set[str] = field(default_factory=set)  # those from libraries, such as "property"
+    decorators: set[str] = set()  # those from libraries, such as "property"
 
 
-@dataclass(eq=False)
 class Method(Thing):
     function: Function | None = None
     receiver: Thing | None = None
 
 
-@dataclass(eq=False)
 class Instance(Thing):
     of: Class | None = None
 
@@ -115,19 +108,18 @@ class Arguments(NamedTuple):
         return Arguments([first, *self.positional], self.named, self.anywhere)
 
 
-@dataclass
-class Effects:
+class Effects(Struct):
     """What one top-level statement may do. It never does more."""
 
-    reads: set[str] = field(default_factory=set)  # outside any function
+    reads: set[str] = set()  # outside any function
     binds: defaultdict[str, Value] = field(default_factory=lambda: defaultdict(set))  # "*" too
-    uses: Value = field(default_factory=set)  # what it reaches by no name, such as a file
-    touches: Value = field(default_factory=set)  # all that it can reach
-    changes: Value = field(default_factory=set)
+    uses: Value = set()  # what it reaches by no name, such as a file
+    touches: Value = set()  # all that it can reach
+    changes: Value = set()
     may_draw: bool = False  # from any global generator
-    draws: set[str] = field(default_factory=set)  # the generators that it is seen to use
+    draws: set[str] = set()  # the generators that it is seen to use
     seeds: str | None = None  # the generator, if to seed one is all that it does
-    imports: set[str] = field(default_factory=set)  # the helper modules that it is first to import
+    imports: set[str] = set()  # the helper modules that it is first to import
 
     def changed_among(self, things: Value) -> Value:
         used_up = {thing for thing in self.touches & things if thing.is_used_up}
