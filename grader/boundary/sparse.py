@@ -70,4 +70,5 @@ for _layout in LAYOUTS:
     for _flavour in ("matrix", "array"):
         _name = f"{_layout}_{_flavour}"
         _makers = partial(_join, _layout, _flavour), partial(_refill, _layout, _flavour)
-        register(getattr(sparse, _name), Codec(f"scipy.sparse.{_name}", _split, *_makers), True)
+        _codec = Codec(f"scipy.sparse.{_name}", _split, *_makers)
+        register(getattr(sparse, _name), _codec, subclasses=True)

@@ -42,10 +42,8 @@ def with_snippet(bench: Bench, check: Check, trial: Trial) -> tuple[Trial, str]:
                 break
             if not (is_whole or _last_call_is_at_fault(check, run.trial, outcomes[-1])):
                 break
-            if (
-                bench.ask(list[str], "replay", snippet, STEPS_OF_A_RUN, SECONDS_OF_A_RUN)
-                == outcomes
-            ):
+            replayed = bench.ask(list[str], "replay", snippet, STEPS_OF_A_RUN, SECONDS_OF_A_RUN)
+            if replayed == outcomes:
                 return run.trial, snippet
     return trial, ""
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from grader.assignment.source import module_name as module_name
 from grader.submission import notebook
-from grader.submission.upload import Upload
+from grader.submission.upload import CODE_SUFFIXES, Upload
 
 # What browsers, file managers and Colab add to a second copy.
 COPY_MARKS = re.compile(
@@ -37,7 +37,7 @@ class Code:
         return {
             file: path
             for file, path in self.chosen.items()
-            if not (file.endswith(".py") and plain_name(path).lower().endswith(".ipynb"))
+            if not (file.endswith(".py") and _is_ipynb(path))
         }
 
 
@@ -46,7 +46,11 @@ def plain_name(path: str) -> str:
 
 
 def is_code(path: str) -> bool:
-    return plain_name(path).lower().endswith((".py", ".ipynb"))
+    return plain_name(path).lower().endswith(CODE_SUFFIXES)
+
+
+def _is_ipynb(path: str) -> bool:
+    return plain_name(path).lower().endswith(".ipynb")
 
 
 def home_folder(file: str, path: str) -> str:
@@ -107,7 +111,7 @@ def _versions(upload: Upload, file: str, known: list[str], stub: bytes) -> list[
         strangers = [
             path
             for path in upload.files
-            if plain_name(path).lower().endswith(".ipynb") and _stem(plain_name(path)) not in stems
+            if _is_ipynb(path) and _stem(plain_name(path)) not in stems
         ]
         work = strangers if len(strangers) == 1 else []
     best = min((_rank(path, file) for path in work or found), default=None)

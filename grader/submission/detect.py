@@ -16,7 +16,8 @@ def detect_assignment(course: Path | None, uploads: list[Upload]) -> Assignment:
         for assignment in known
         if any(candidates(upload, file) for upload in uploads for file in assignment.settings.files)
     ]
-    if len(matching or known) != 1:
-        names = ", ".join(assignment.name for assignment in matching or known)
+    possible = matching or known
+    if len(possible) != 1:
+        names = ", ".join(assignment.name for assignment in possible)
         raise UsageError(f"The file names do not decide the assignment. Add --assignment: {names}.")
-    return (matching or known)[0]
+    return possible[0]

@@ -86,7 +86,7 @@ def remarks(
 
 
 def lookalike(upload: Upload, wanted: str, taken: set[str]) -> str | None:
-    """A file of the wanted type or, where the name has no type, one that begins with the name."""
+    """A file of the wanted type or, where the name has no type, one whose name contains it."""
     suffix = PurePosixPath(wanted).suffix.lower()
     for path in upload.paths:
         name = plain_name(path).lower()

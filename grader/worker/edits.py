@@ -95,10 +95,9 @@ class Source:
         functions = [node for node in ast.walk(self.tree) if isinstance(node, ast.FunctionDef)]
         scopes = [Scope(self.tree, self.tree, {})]
         for function in sorted(functions, key=first_line):
-            if kinds is None or first_line(function) in kinds:
-                scopes.append(
-                    Scope(self.tree, function, (kinds or {}).get(first_line(function), {}))
-                )
+            seen = {} if kinds is None else kinds.get(first_line(function))
+            if seen is not None:
+                scopes.append(Scope(self.tree, function, seen))
         return scopes
 
     def edits(self, scopes: Sequence[Scope], ran: Collection[int]) -> list[Edit]:
@@ -138,9 +137,9 @@ class Source:
             fragment = ""
         line = getattr(change.focus or node, "lineno", 0)
         text = change.text + "\n" * self.text.count("\n", start, end)
-        return Patch(
-            start, end, f"({text})" if isinstance(node, ast.expr) else text, line, fragment
-        )
+        if isinstance(node, ast.expr):
+            text = f"({text})"
+        return Patch(start, end, text, line, fragment)
 
     def edited(self, patches: Sequence[Patch]) -> str:
         text = self.text

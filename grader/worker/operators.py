@@ -1,6 +1,6 @@
 """Small changes to one node of a function. Each operator undoes one kind of slip.
 
-An operator's text may have more brackets than it needs: `edits.tidy` takes them out.
+An operator's text may have more brackets than it needs: `Source.tidy` takes them out.
 """
 
 import ast
@@ -50,19 +50,8 @@ CONFUSED_NAMES = [
         *("negative positive", "logaddexp maximum"),
     ]
 ]
-REDUCTIONS = {
-    "sum",
-    "mean",
-    "std",
-    "var",
-    "min",
-    "max",
-    "argmin",
-    "argmax",
-    "norm",
-    "prod",
-    "median",
-}
+REDUCTIONS = {"sum", "mean", "std", "var", "min", "max", "argmin", "argmax"}
+REDUCTIONS |= {"norm", "prod", "median"}
 AXIS_TAKERS = REDUCTIONS | {"concatenate", "append", "stack", "sort", "argsort", "cumsum"}
 NUMERIC = (Kind.INTEGER, Kind.NUMBER)
 
@@ -147,9 +136,7 @@ def like_function(node: ast.AST, scope: Scope) -> Changes:
     match node:
         case ast.Attribute(owner, name, ast.Load()) if scope.text(owner) != "self":
             prefix = f"{scope.operand(owner)}."
-        case ast.Name(name) if isinstance(scope.parents[node], ast.Call) and not scope.is_value(
-            node
-        ):
+        case ast.Name(name) if _is_called(node, scope):
             prefix = ""
         case ast.Call(ast.Attribute(owner, "ones"), [ast.Tuple([rows, _]) | ast.List([rows, _])]):
             yield Change(Slip.FUNCTION, f"{scope.text(owner)}.eye({scope.text(rows)})", "eye")
@@ -186,11 +173,11 @@ def off_by_one(node: ast.AST, scope: Scope) -> Changes:
     if not scope.is_value(node) or scope.kind(node) != Kind.INTEGER:
         return
     parent = scope.parents[node]
-    is_exponent = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Pow)
+    is_in_power = _is_in_power(node, scope)
     if scope.is_position(node):
         slip = Slip.BOUNDS
-    elif isinstance(node, ast.Constant) or is_exponent or isinstance(parent, ast.Compare):
-        slip = Slip.POWER if is_exponent else Slip.NUMBER
+    elif isinstance(node, ast.Constant) or is_in_power or isinstance(parent, ast.Compare):
+        slip = Slip.POWER if is_in_power else Slip.NUMBER
     elif isinstance(parent, ast.Call | ast.Tuple | ast.List | ast.Assign):
         slip = Slip.NUMBER
     else:
@@ -207,10 +194,9 @@ def shift_range(node: ast.AST, scope: Scope) -> Changes:
         case ast.Call(ast.Name("range") | ast.Attribute(_, "arange") as function, [*start, stop]):
             if len(start) < 2:
                 first, last = scope.operand(start[0]) if start else "0", scope.operand(stop)
-                for bounds in (f"{first} + 1, {last}", f"{first} + 1, {last} + 1"):
+                for shifted in ("{} + 1, {}", "{} + 1, {} + 1", "{} - 1, {} - 1"):
+                    bounds = shifted.format(first, last)
                     yield Change(Slip.BOUNDS, f"{scope.text(function)}({bounds})", bounds)
-                bounds = f"{first} - 1, {last} - 1"
-                yield Change(Slip.BOUNDS, f"{scope.text(function)}({bounds})", bounds)
 
 
 def drop_view(node: ast.AST, scope: Scope) -> Changes:
@@ -265,8 +251,8 @@ def unshare(node: ast.AST, scope: Scope) -> Changes:
             if not isinstance(target, ast.Subscript) and type(operator) in SYMBOLS:
                 name, symbol = scope.text(target), SYMBOLS[type(operator)]
                 yield Change(Slip.SHARED, f"{name} = {name} {symbol} {scope.operand(value)}", "")
-        case ast.Name() | ast.Attribute() | ast.Subscript() if scope.is_value(node):
-            if isinstance(scope.parents[node], ast.Assign) and scope.kind(node) == Kind.ARRAY:
+        case ast.Name() | ast.Attribute() | ast.Subscript() if _is_array(node, scope):
+            if isinstance(scope.parents[node], ast.Assign):
                 yield Change(Slip.SHARED, f"{scope.text(node)}.copy()", "copy")
         case ast.Assign([ast.Subscript(ast.Name(name))]) if name in scope.parameters:
             yield Change(Slip.SHARED, f"{name} = {name}.copy(); {scope.text(node)}", "first")
@@ -361,16 +347,13 @@ def square(node: ast.AST, scope: Scope) -> Changes:
 
 
 def negate(node: ast.AST, scope: Scope) -> Changes:
-    parent = scope.parents[node]
-    is_exponent = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Pow)
-    is_whole = scope.is_term(node) or is_exponent or _is_only_argument(node, scope)
+    is_whole = scope.is_term(node) or _is_in_power(node, scope) or _is_only_argument(node, scope)
     if is_whole and scope.is_value(node) and scope.kind(node) <= Kind.ARRAY:
         yield Change(Slip.SIGN, f"-{scope.operand(node)}", scope.text(node))
 
 
 def transpose(node: ast.AST, scope: Scope) -> Changes:
-    is_array = scope.is_value(node) and scope.kind(node) == Kind.ARRAY
-    if is_array and not scope.is_position(node) and not scope.text(node).endswith(".T"):
+    if _is_array(node, scope) and not scope.is_position(node) and scope.text(node)[-2:] != ".T":
         yield Change(Slip.SHAPE, f"{scope.operand(node)}.T", scope.text(node))
 
 
@@ -459,7 +442,7 @@ def missing_call(node: ast.AST, scope: Scope) -> Changes:
 
 
 def missing_slice(node: ast.AST, scope: Scope) -> Changes:
-    if not scope.is_value(node) or scope.kind(node) != Kind.ARRAY:
+    if not _is_array(node, scope):
         return
     if _is_variable(node, scope):
         slices = [n.slice for n in scope.nodes if isinstance(n, ast.Subscript)]
@@ -473,8 +456,8 @@ def missing_slice(node: ast.AST, scope: Scope) -> Changes:
 
 
 def reshape(node: ast.AST, scope: Scope) -> Changes:
-    is_array = scope.is_value(node) and scope.kind(node) == Kind.ARRAY
-    if is_array and scope.numpy and isinstance(scope.parents[node], ast.BinOp | ast.Return):
+    is_used = isinstance(scope.parents[node], ast.BinOp | ast.Return)
+    if is_used and _is_array(node, scope) and scope.numpy:
         array = f"{scope.numpy}.asarray({scope.text(node)})"
         for step in (".ravel()", "[:, None]", ""):
             yield Change(Slip.SHAPE if step else Slip.TYPE, array + step, step)
@@ -483,11 +466,10 @@ def reshape(node: ast.AST, scope: Scope) -> Changes:
 def missing_operand(node: ast.AST, scope: Scope) -> Changes:
     if not scope.is_value(node) or scope.kind(node) > Kind.ARRAY:
         return
-    value, parent = scope.operand(node), scope.parents[node]
-    is_exponent = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Pow)
-    if scope.kind(node) == Kind.INTEGER and (scope.is_position(node) or is_exponent):
+    value, is_in_power = scope.operand(node), _is_in_power(node, scope)
+    if scope.kind(node) == Kind.INTEGER and (scope.is_position(node) or is_in_power):
         for name, symbol in itertools.product(scope.counters, "-+"):
-            slip = Slip.POWER if is_exponent else Slip.BOUNDS
+            slip = Slip.POWER if is_in_power else Slip.BOUNDS
             yield Change(slip, f"{value} {symbol} {name}", f"{symbol} {name}")
     elif scope.is_term(node) or _is_only_argument(node, scope):
         arrays = [name for name in scope.parameters if scope.kinds.get(name) == Kind.ARRAY]
@@ -515,6 +497,20 @@ def _is_variable(node: ast.AST, scope: Scope) -> bool:
     if not isinstance(node, ast.Name | ast.Attribute):
         return False
     return scope.kinds.get(scope.text(node), Kind.OTHER) <= Kind.ARRAY
+
+
+def _is_array(node: ast.AST, scope: Scope) -> bool:
+    return scope.is_value(node) and scope.kind(node) == Kind.ARRAY
+
+
+def _is_called(node: ast.AST, scope: Scope) -> bool:
+    parent = scope.parents[node]
+    return isinstance(parent, ast.Call) and parent.func is node
+
+
+def _is_in_power(node: ast.AST, scope: Scope) -> bool:
+    parent = scope.parents[node]
+    return isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Pow)
 
 
 def _are_alike(one: Kind, other: Kind) -> bool:
@@ -591,9 +587,7 @@ def _name_called(call: ast.Call) -> str:
 
 def _is_method_call(call: ast.Call, scope: Scope) -> bool:
     """Whether this is `value.f(...)`, rather than `module.f(value)` or `self.f(value)`."""
-    if not isinstance(call.func, ast.Attribute):
-        return False
-    return scope.is_value(call.func.value)
+    return isinstance(call.func, ast.Attribute) and scope.is_value(call.func.value)
 
 
 def _subject(call: ast.Call, scope: Scope) -> ast.expr | None:

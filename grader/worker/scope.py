@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from functools import cached_property, lru_cache
 
-Function = ast.FunctionDef
-
 
 class Kind(IntEnum):
     """What a variable held. Arithmetic on two kinds gives the greater."""
@@ -24,7 +22,7 @@ Kinds = Mapping[str, Kind]  # by a variable's name, such as "n" or "self.rate"
 class Scope:
     """One function's body, or a module's constants, with the kinds seen in a run of it."""
 
-    def __init__(self, tree: ast.Module, owner: ast.Module | Function, kinds: Kinds) -> None:
+    def __init__(self, tree: ast.Module, owner: ast.Module | ast.FunctionDef, kinds: Kinds) -> None:
         self.tree, self.owner, self.kinds = tree, owner, kinds
         self.parents: dict[ast.AST, ast.AST] = {}
         self.nodes = list(self._walk(owner))
@@ -162,9 +160,9 @@ class Scope:
 
     def _is_namespace(self, node: ast.AST) -> bool:
         """Whether this is a module, `self` or another object that is only looked into."""
-        if isinstance(node, ast.Attribute) and self.text(node).partition(".")[0] in self._imports:
-            return True
         name = self.text(node)
+        if isinstance(node, ast.Attribute) and name.partition(".")[0] in self._imports:
+            return True
         return name in ("self", *self._imports) or self.kinds.get(name, Kind.ARRAY) > Kind.ARRAY
 
     @cached_property

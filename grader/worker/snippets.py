@@ -7,7 +7,7 @@ import io
 import random
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -68,7 +68,8 @@ class Recorder(Tracer):
             lines += call.setup
             for line in call.arguments:  # an argument is written again only if it differs
                 variable = line.partition(" = ")[0]
-                lines += [line] if named.get(variable) != line else []
+                if named.get(variable) != line:
+                    lines.append(line)
                 named[variable] = line
             for variable in call.changes:
                 named.pop(variable, None)
@@ -89,14 +90,7 @@ class Recorder(Tracer):
 
     def outcomes(self) -> list[str]:
         """What came of each call in the snippet, but for digits that rounding errors can move."""
-        return [
-            re.sub(
-                r"-?\d+\.\d+(e.\d+)?",
-                lambda number: f"{round(float(number[0]), 9) + 0:.6g}",
-                call.outcome,
-            )
-            for call in self._needed()
-        ]
+        return [re.sub(r"-?\d+\.\d+(e.\d+)?", _rounded, call.outcome) for call in self._needed()]
 
     def run(self, snippet: str) -> None:
         """Record a snippet as it would run in a new Python, or in a new cell of the notebook."""
@@ -114,13 +108,11 @@ class Recorder(Tracer):
         """Of many calls, only the last and those that made and changed its object."""
         if len(self.calls) <= MOST_CALLS_SHOWN:
             return self.calls
-        last = self.calls[-1]
-        return [
-            call
-            for call in self.calls
-            if call is last or (last.subject in (call.makes, call.subject) and last.subject)
-            if call is last or call.makes or call.changes or call.setup
-        ]
+        *earlier, last = self.calls
+        if not last.subject:
+            return [last]
+        related = [call for call in earlier if last.subject in (call.makes, call.subject)]
+        return [*(call for call in related if call.makes or call.changes or call.setup), last]
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
         watcher = super()._on_call(frame, event, _)
@@ -155,8 +147,9 @@ class Recorder(Tracer):
         if code.co_name == "__init__" and skipped:
             call.makes = self._adopt(self._first)
         self._passed: dict[str, tuple[Any, str]] = {}
+        parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())
         arguments = []
-        for position, parameter in enumerate(_parameters(function)[skipped:]):
+        for position, parameter in enumerate(parameters[skipped:]):
             name, value = parameter.name, given.locals[parameter.name]
             if parameter.kind is parameter.VAR_POSITIONAL:
                 arguments += [self._argument(f"a{n}", part, call) for n, part in enumerate(value)]
@@ -166,23 +159,21 @@ class Recorder(Tracer):
                 written = self._argument(name, value, call)
                 is_in_turn = position == len(arguments) and "=" not in "".join(arguments)
                 is_obvious = written == name or parameter.default is parameter.empty
-                is_positional = (
-                    is_in_turn and is_obvious and parameter.kind < parameter.KEYWORD_ONLY
-                )
-                arguments.append(written if is_positional else f"{name}={written}")
+                if is_in_turn and is_obvious and parameter.kind < parameter.KEYWORD_ONLY:
+                    arguments.append(written)
+                else:
+                    arguments.append(f"{name}={written}")
         if not (subject and isinstance(getattr(type(self._first), code.co_name, None), property)):
             call.text += f"({', '.join(arguments)})"
         if code.co_flags & inspect.CO_GENERATOR:
             call.text = f"list({call.text})"
             self._generators.add(frame)
-        self._random = _random_states()
+        self._seedings = _unused_seedings()
         return call
 
     def _finish(self, call: Call, frame: FrameType, result: Any) -> None:
-        after = _random_states()
-        call.setup += [
-            seeding for seeding in self._random if after.get(seeding) != self._random[seeding]
-        ]
+        still_unused = _unused_seedings()
+        call.setup += [seeding for seeding in self._seedings if seeding not in still_unused]
         changed = [name for name, _ in self._changed_state()]
         if call.subject and any(name.startswith(f"{call.subject}.") for name in changed):
             call.changes.append(f"vars({call.subject})")
@@ -208,12 +199,8 @@ class Recorder(Tracer):
                     if name == "__init__":
                         return function, self._path(type(first)), None, 1
                     subject = self._name(first) or self._rebuild(first, setup)
-                    return (
-                        function,
-                        subject if name == "__call__" else f"{subject}.{name}",
-                        subject,
-                        1,
-                    )
+                    text = subject if name == "__call__" else f"{subject}.{name}"
+                    return function, text, subject, 1
         for name, value in self._objects.items():
             if getattr(value, "__code__", None) is code:
                 return value, name, None, 0
@@ -302,6 +289,10 @@ class Recorder(Tracer):
         return name
 
 
+def _rounded(number: re.Match[str]) -> str:
+    return f"{round(float(number[0]), 9) + 0:.6g}"  # adding 0 drops the sign of -0.0
+
+
 def _functions(holder: Any) -> Iterator[tuple[str, FunctionType]]:
     for name, member in list(vars(holder).items()):
         function = member.fget if isinstance(member, property) else member
@@ -309,10 +300,6 @@ def _functions(holder: Any) -> Iterator[tuple[str, FunctionType]]:
             for candidate in (function, inspect.unwrap(function)):  # type: ignore[arg-type]
                 if isinstance(candidate, FunctionType):
                     yield name, candidate
-
-
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    return list(inspect.signature(function, follow_wrapped=False).parameters.values())
 
 
 def _literal(value: Any) -> str | None:
@@ -327,22 +314,22 @@ def _literals(namespace: Mapping[str, Any]) -> dict[str, str]:
     return {name: text for name, text in texts.items() if text}
 
 
-def _random_states() -> dict[str, Any]:
-    """The state of each global generator that was just seeded, by the line that seeds it so."""
+def _unused_seedings() -> list[str]:
+    """For each global generator that has not drawn since it was seeded, the line that seeds it."""
     state: Any = np.random.get_state(legacy=False)
     key, position = state["state"]["key"], state["state"]["pos"]
     seed = int(key[0])  # seeding puts the seed here, and the first draw stirs it away
-    states: dict[str, Any] = {}
+    lines = []
     if position == len(key):
-        states[f"np.random.seed({seed})"] = position
+        lines.append(f"np.random.seed({seed})")
     for guess in {0, seed}:
         if random.getstate() == random.Random(guess).getstate():
-            states[f"random.seed({guess})"] = True
+            lines.append(f"random.seed({guess})")
     if torch := sys.modules.get("torch"):
         seeded = torch.Generator().manual_seed(torch.initial_seed())
         if torch.equal(seeded.get_state(), torch.get_rng_state()):
-            states[f"torch.manual_seed({torch.initial_seed()})"] = True
-    return states
+            lines.append(f"torch.manual_seed({torch.initial_seed()})")
+    return lines
 
 
 def _seed_everything(seed: int) -> None:
