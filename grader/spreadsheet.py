@@ -54,7 +54,7 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
                         lines[start + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True
                     )
                     rows = [(start + 1 + reader.line_num, row) for row in reader]
-                    return _squared(path, Table(header, dict(rows), delimiter))
+                    return Table(header, _squared(path, header, dict(rows)), delimiter)
     except csv.Error as error:
         raise UsageError(f"{path} cannot be read as CSV: {error}.") from None
     raise UsageError(f"{path} has no header line with {wanted}.")
@@ -70,13 +70,13 @@ def parse_number(cell: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _squared(path: Path, table: Table) -> Table:
+def _squared(path: Path, header: list[str], rows: dict[int, list[str]]) -> dict[int, list[str]]:
     """Without empty rows, repeats of the header, and spaces around cells."""
-    rows, width = {}, len(table.header)
-    for number, row in table.rows.items():
+    kept, width = {}, len(header)
+    for number, row in rows.items():
         cells = [cell.strip() for cell in row] + [""] * (width - len(row))
         if any(cells[width:]):
             raise UsageError(f"{path}, line {number}, has more cells than the header.")
-        if any(cells) and cells[:width] != table.header:
-            rows[number] = cells[:width]
-    return table._replace(rows=rows)
+        if any(cells) and cells[:width] != header:
+            kept[number] = cells[:width]
+    return kept

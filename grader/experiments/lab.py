@@ -187,4 +187,6 @@ def in_blocks(
 
 
 def _shown(cell: Cell) -> str:
-    return "" if cell is None else cell if isinstance(cell, str) else f"{cell:.6g}"
+    if cell is None:
+        return ""
+    return cell if isinstance(cell, str) else f"{cell:.6g}"

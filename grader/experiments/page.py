@@ -76,7 +76,7 @@ def _fill(section: Element, result: Result, files: Files) -> None:
         for number, cells in enumerate(result.table):
             row = _add(table, "tr")
             for cell in cells:
-                _add(row, "td" if number else "th", str(cell))
+                _add(row, "td" if number else "th", cell)
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:

@@ -30,14 +30,15 @@ def result_from(
         # Rounding the running total, not each part, makes the parts add up.
         before, total = total, total + check.points * scale
         worth = round(round(total, 6) - round(before, 6), 6)
+        is_extra = _is_extra(settings, check)
         entry = Entry(
-            name=check.title + (" (extra credit)" if _is_extra(settings, check) else ""),
+            name=check.title + (" (extra credit)" if is_extra else ""),
             number=check.number or number,
             task=check.task or check.title,
             tags=check.tags,
             visibility=check.visibility,
             worth=worth,
-            extra_credit=_is_extra(settings, check),
+            extra_credit=is_extra,
             **vars(feedback.get(check.id) or Feedback()),
         )
         if verdict := verdicts.get(check):

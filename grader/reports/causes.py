@@ -6,16 +6,13 @@ from typing import NamedTuple
 from grader.errors import Location
 from grader.reports.result import Entry
 
-LONGEST_SUMMARY = 200
+LONGEST_SUMMARY = 200  # characters, for students
+LONGEST_WORDS = 240  # for staff
 
 
 class Cause(NamedTuple):
     entry: Entry  # its output explains the cause
     followers: list[Entry]  # they fail for the same reason
-
-    @property
-    def points(self) -> float:
-        return _at_stake([self.entry, *self.followers])
 
     @property
     def heading(self) -> str:
@@ -26,9 +23,7 @@ class Cause(NamedTuple):
     def summary(self) -> str:
         """The cause in a sentence or two, after its place if that is known."""
         entry = self.entry
-        text = " ".join(entry.hint.split()) or f'It fails "{entry.name}".'
-        if len(text) > LONGEST_SUMMARY:
-            text = text[:LONGEST_SUMMARY] + "..."
+        text = words_for(entry, LONGEST_SUMMARY)
         return f"{place(entry.location)}: {text}" if entry.location else text
 
     @property
@@ -81,6 +76,12 @@ def what_to_fix(entries: Iterable[Entry]) -> str:
     return "\n\n".join(sections)
 
 
+def words_for(entry: Entry, limit: int = LONGEST_WORDS) -> str:
+    """The cause of a failure, in a sentence or two."""
+    text = " ".join(entry.hint.split()) or f'It fails "{entry.name}".'
+    return text if len(text) <= limit else f"{text[:limit]}..."
+
+
 def place(location: Location) -> str:
     cell = "" if location.cell is None else f"cell {location.cell}, "
     return f"{location.file}, {cell}line {location.line}"
@@ -93,10 +94,6 @@ def _cause_of(follower: Entry, found: list[Cause]) -> Cause | None:
     return next(iter(named + same_place + same_task), None)
 
 
-def _at_stake(entries: list[Entry]) -> float:
-    return round(sum(entry.worth - entry.score for entry in entries), 2)
-
-
 def _points(entries: list[Entry]) -> str:
-    points = _at_stake(entries)
+    points = round(sum(entry.worth - entry.score for entry in entries), 2)
     return "1 point" if points == 1 else f"{points:g} points"

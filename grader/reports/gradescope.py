@@ -29,8 +29,8 @@ def printable(text: str, max_bytes: int) -> str:
 
 def results_of(result: Result) -> Results:
     # The room is fixed, since a visible text's length must not depend on hidden checks.
-    share = OUTPUT_BYTES // max(1, sum(1 + ("values" in e.tags) for e in result.entries))
-    tests = [_test(entry, share * (1 + ("values" in entry.tags))) for entry in result.entries]
+    share = OUTPUT_BYTES // max(1, sum(map(_shares, result.entries)))
+    tests = [_test(entry, share * _shares(entry)) for entry in result.entries]
     extra: dict[str, Any] = {} if result.is_a_grade else {"incomplete": True}
     if result.traceback:  # students never see extra_data
         extra["traceback"] = printable(result.traceback, 12_000)
@@ -70,16 +70,17 @@ def write(results: Results, path: Path) -> None:
     write_output(path, json.dumps(results, ensure_ascii=False).encode(errors="replace"))
 
 
+def _shares(entry: Entry) -> int:
+    return 2 if "values" in entry.tags else 1
+
+
 def _test(entry: Entry, max_bytes: int) -> dict[str, Any]:
-    location = entry.location and {
-        k: v for k, v in entry.location._asdict().items() if v is not None
-    }
     extra = {
         "mistake": entry.mistake,
         "repeats": entry.repeats,
         "unwritten": entry.status == "unwritten",
         "worth": entry.extra_credit and entry.worth,
-        "location": location,
+        "location": entry.location and _without_none(entry.location._asdict()),
     }
     test = {
         "name": printable(entry.name, 1000),
@@ -93,7 +94,11 @@ def _test(entry: Entry, max_bytes: int) -> dict[str, Any]:
         "visibility": entry.visibility,
         "extra_data": {key: value for key, value in extra.items() if value},
     }
-    return {key: value for key, value in test.items() if value is not None}
+    return _without_none(test)
+
+
+def _without_none(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _hand_in(result: Result) -> dict[str, Any]:

@@ -65,7 +65,7 @@ class Policy:
             if time not in self.uncounted and len(_within_a_day(counted, time)) < limit.per_day:
                 counted.append((time, entry))
         recent = _within_a_day(counted, self.now)
-        score = _number(_get(counted[-1][1], "score")) if counted else None
+        score = finite_number(_get(counted[-1][1], "score")) if counted else None
         if len(recent) < limit.per_day or score is None:
             return None
         again = (recent[-limit.per_day] + DAY + timedelta(seconds=59)).astimezone(self.now.tzinfo)
@@ -101,7 +101,7 @@ class Policy:
         if not (self.settings.attempts and self.now):
             return results
         extra = results["extra_data"]
-        own = {self.now} if extra.get("incomplete") or extra.get("refused") else set()
+        own = {self.now} if _uses_no_attempt(extra) else set()
         ledger = [time.isoformat() for time in sorted(self.uncounted | own)[-500:]]
         return {**results, "extra_data": {**extra, "uncounted": ledger}}
 
@@ -110,11 +110,7 @@ class Policy:
         for time, entry in self.previous:
             extra = _get(entry, "results", "extra_data")
             listed |= {parse_time(text) for text in _list(extra, "uncounted")}
-            if (
-                _get(entry, "autograder_error")
-                or _get(extra, "incomplete")
-                or _get(extra, "refused")
-            ):
+            if _get(entry, "autograder_error") or _uses_no_attempt(extra):
                 listed.add(time)
         # Gradescope may write one moment with and without its fractions of a second.
         seconds = {time.replace(microsecond=0) for time in listed if time}
@@ -141,8 +137,20 @@ def parse_time(text: Any) -> datetime | None:
     return time if time.tzinfo else None
 
 
+def finite_number(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        return None
+    return number if math.isfinite(number) else None
+
+
 def _within_a_day(counted: list[tuple[datetime, Any]], moment: datetime) -> list[datetime]:
     return [time for time, _ in counted if moment - time < DAY]
+
+
+def _uses_no_attempt(extra_data: Any) -> bool:
+    return bool(_get(extra_data, "incomplete") or _get(extra_data, "refused"))
 
 
 def _get(data: Any, *keys: str) -> Any:
@@ -154,10 +162,3 @@ def _get(data: Any, *keys: str) -> Any:
 def _list(data: Any, key: str) -> list[Any]:
     value = _get(data, key)
     return value if isinstance(value, list) else []
-
-
-def _number(value: Any) -> float | None:
-    try:
-        return float(value) if math.isfinite(float(value)) else None
-    except (TypeError, ValueError):
-        return None

@@ -55,9 +55,8 @@ def _points_table(result: Result) -> Iterator[Line]:
 def _progress(entries: list[Entry]) -> Line:
     statuses = [entry.status for entry in entries]
     if failed := statuses.count("failed"):
-        return (
-            "failed" if len(entries) == 1 else f"{failed} of {len(entries)} checks failed"
-        ), "red"
+        note = "failed" if len(entries) == 1 else f"{failed} of {len(entries)} checks failed"
+        return note, "red"
     if "unwritten" in statuses:
         return "not written yet", None
     if not_run := len(entries) - statuses.count("passed"):

@@ -8,9 +8,8 @@ import click
 
 from grader.commands import options
 from grader.commands.classroom import run
-from grader.commands.classroom.output import Choices
+from grader.commands.classroom.output import Choices, is_given
 from grader.commands.classroom.pages import points
-from grader.commands.classroom.run import Summary
 from grader.errors import UsageError
 from grader.reports.gradescope import printable
 
@@ -78,11 +77,10 @@ def grade_class(
 
 
 def _absolute(path: str | None) -> str | None:
-    return str(Path(path).resolve()) if path and path != "none" else path
+    return str(Path(path).resolve()) if is_given(path) else path
 
 
-def _print(summary: Summary) -> None:
-
+def _print(summary: run.Summary) -> None:
     for warning in summary.warnings:
         click.echo(f"Warning: {printable(warning, 100_000)}", err=True)
     rows, roster, graded = summary.report.rows, summary.roster, summary.graded

@@ -6,7 +6,7 @@ from grader.commands.classroom.listings import place_to_read
 from grader.commands.classroom.output import Record
 from grader.commands.classroom.rows import Row
 from grader.errors import Location
-from grader.reports.causes import Cause, causes
+from grader.reports.causes import causes, words_for
 from grader.reports.result import Entry
 
 # The most urgent first.
@@ -31,7 +31,6 @@ KIND_OF_CAUSE = {
     "forbidden": "forbidden call",
 }
 WRONG_ANSWERS = {"values", "shape", "type", "not-finite", "assertion", "constant"}
-MAX_WORDS = 240  # characters
 
 
 class Concern(NamedTuple):
@@ -45,13 +44,15 @@ def concerns_of(row: Row, record: Record, limits_attempts: bool) -> list[Concern
     """At most one of each kind for each place in the code. An overridden grade has been seen."""
     if row.marks.total is not None:
         return []
-    if row.score is None or row.status == "no code":
-        return [Concern("no score" if row.score is None else "no code", " ".join(row.notes))]
+    if row.score is None:
+        return [Concern("no score", " ".join(row.notes))]
+    if row.status == "no code":
+        return [Concern("no code", " ".join(row.notes))]
     result = record.result
     found = [
         concern._replace(location=place_to_read(cause.entry, record.listings))
         for cause in causes(result.entries)
-        if (concern := _of_cause(cause, row))
+        if cause.entry.task not in row.marks.tasks and (concern := _of_failure(cause.entry))
     ]
     if row.lateness.is_undecided:
         found.append(Concern("late", "It is marked late, but not by how much. Set days_late."))
@@ -61,11 +62,8 @@ def concerns_of(row: Row, record: Record, limits_attempts: bool) -> list[Concern
         found.append(Concern("zero", "It earns no points."))
     if row.has_better_submission:
         found.append(Concern("other submission", "One that does not count scores higher."))
-    if (
-        limits_attempts
-        and row.differs
-        and (row.final or 0) > (row.submission.gradescope_score or 0)
-    ):
+    beats_gradescope = row.differs and (row.final or 0) > (row.submission.gradescope_score or 0)
+    if limits_attempts and beats_gradescope:
         words = "Gradescope's score is lower, perhaps because this attempt was past the limit."
         found.append(Concern("other submission", words))
     distinct: dict[object, Concern] = {}
@@ -75,20 +73,11 @@ def concerns_of(row: Row, record: Record, limits_attempts: bool) -> list[Concern
     return sorted(distinct.values(), key=lambda concern: KINDS.index(concern.kind))
 
 
-def words_for(entry: Entry) -> str:
-    """The cause of a failure, in a sentence or two."""
-    text = " ".join(entry.hint.split()) or f'It fails "{entry.name}".'
-    return text if len(text) <= MAX_WORDS else f"{text[:MAX_WORDS]}..."
-
-
 def is_unnamed(entry: Entry) -> bool:
     return entry.cause in WRONG_ANSWERS and not entry.mistake
 
 
-def _of_cause(cause: Cause, row: Row) -> Concern | None:
-    entry = cause.entry
-    if entry.task in row.marks.tasks:
-        return None
+def _of_failure(entry: Entry) -> Concern | None:
     if entry.cause in KIND_OF_CAUSE:
         return Concern(KIND_OF_CAUSE[entry.cause], words_for(entry), entry)
     if is_unnamed(entry) and not entry.edit and not entry.location:

@@ -2,7 +2,6 @@
 
 import io
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from grader.commands.classroom import lms
 from grader.commands.classroom.loose_files import by_owner, graded_name, is_code
 from grader.commands.classroom.metadata import read_metadata
 from grader.commands.classroom.output import RECORDS
-from grader.commands.classroom.students import Download, Person, Source, Submission
+from grader.commands.classroom.students import Download, Person, Source, Submission, composed
 from grader.errors import UsageError
 from grader.submission import upload
 from grader.submission.choose import plain_name
@@ -106,11 +105,8 @@ class Finder:
 
     def _plain(self, nodes: list[Node]) -> list[Submission]:
         """A folder or a zip for each student, or loose files that begin with a student's name."""
-        found = [
-            Submission(node.name, node, [Person(_stem(node), _stem(node))])
-            for node in nodes
-            if _is_holder(node)
-        ]
+        holders = filter(_is_holder, nodes)
+        found = [Submission(one.name, one, [Person(_stem(one), _stem(one))]) for one in holders]
         loose = by_owner([node for node in nodes if not _is_holder(node)], self.modules)
         self._leave_out(loose.pop(None, []))
         if ownerless := loose.get(""):
@@ -288,5 +284,4 @@ def _is_holder(node: Node) -> bool:
 
 
 def _stem(node: Node) -> str:
-    name = node.name if node.children else ARCHIVE.sub("", node.name)
-    return unicodedata.normalize("NFC", name)  # macOS keeps a letter and its accent apart
+    return composed(node.name if node.children else ARCHIVE.sub("", node.name))

@@ -17,6 +17,7 @@ IDS = ["sis user id", "sis login id", "integration id", "username", "student id"
 IDS += ["id number", "email address", "email"]
 NAMES = ["student", "full name", "lastname", "firstname", "last name", "first name"]
 OTHERS = ["id", "identifier", "section", "root account", "end-of-line indicator"]
+ABOUT_STUDENTS = IDS + NAMES + OTHERS
 # What Canvas, Blackboard and Brightspace add to an assignment's title.
 TITLE_SUFFIX = re.compile(r" \(\d+\)$| \[total pts.*| points grade\b.*")
 MAXIMUM_IN_TITLE = re.compile(r"(?:\[total pts|maxpoints): ?([\d.,]+)")  # Blackboard, Brightspace
@@ -54,8 +55,10 @@ class Gradebook:
 
     def add_members(self, download: Download) -> None:
         """Moodle names a group's folder by the group and its number, which is no participant's."""
+        if download.source != self.source:
+            return
         groups = _index(self.lines, lambda line: _letters(self._cell(line, "group")))
-        for submission in download.submissions if download.source == self.source else []:
+        for submission in download.submissions:
             if members := groups.get(_letters(submission.authors[0].name)):
                 submission.authors = [self._person(line) for line in members]
                 self.has_groups = True
@@ -83,9 +86,9 @@ class Gradebook:
             known, own = self._person(line), student.person
             name = known.name if known.name and (is_own or own.name == own.id) else own.name
             student.person = Person(name, own.id, own.email or known.email)
-            titles = [*IDS, "id", "identifier"]
-            student.other_ids = [self._cell(line, title) for title in titles]
-            self._add_time(student, line, is_own)
+            student.other_ids = [self._cell(line, title) for title in [*IDS, "id", "identifier"]]
+            if is_own and source == "Moodle":
+                self._add_time(student, line)
         return list(absent)
 
     def refusal(self, finals: Mapping[Student, float | None], extra_credit: float) -> str | None:
@@ -143,10 +146,11 @@ class Gradebook:
             return "Canvas"
         first = [cells[0] for cells in self.lines.values()]
         if "identifier" in self.titles or (first and all(map(PARTICIPANT.fullmatch, first))):
-            is_moodle = self.titles[0] not in IDS
-            if is_moodle and "identifier" not in self.titles:  # Moodle translates its titles
+            if self.titles[0] in IDS:
+                return None
+            if "identifier" not in self.titles:  # Moodle translates its titles
                 self.titles[:2] = ["identifier", "full name"]
-            return "Moodle" if is_moodle else None
+            return "Moodle"
         return "Canvas" if "id" in self.titles else None
 
     def _find_column(self, name: str | None) -> int:
@@ -154,7 +158,7 @@ class Gradebook:
         choices = [
             at
             for at, title in enumerate(self.titles)
-            if title and title not in IDS + NAMES + OTHERS
+            if title and title not in ABOUT_STUDENTS
             if not any("read only" in cells[at] for cells in self.top)
         ]
         if self.source == "Moodle" and "scale" in self.titles:
@@ -224,9 +228,9 @@ class Gradebook:
                 found[student] = lines[0]
         return found
 
-    def _add_time(self, student: Student, line: int, is_own: bool) -> None:
+    def _add_time(self, student: Student, line: int) -> None:
         """Moodle's download has no times, but its worksheet has."""
-        for submission in student.submissions if is_own and self.source == "Moodle" else []:
+        for submission in student.submissions:
             submission.time = date_or_none(self._cell(line, "last modified (submission)"))
             if re.search(r"\blate\b", self._cell(line, "status")):
                 submission.is_marked_late = True
@@ -250,10 +254,13 @@ class Gradebook:
         return maximum
 
     def _maximum_cell(self) -> str:
-        if self.source == "Moodle":  # it follows the grade, in any language
-            at = self.titles.index("maximum grade") if "maximum grade" in self.titles else None
-            cells = next(iter(self.lines.values())) + [""]
-            return cells[self.column + 1 if at is None else at]
+        if self.source == "Moodle":
+            first = next(iter(self.lines))
+            if "maximum grade" in self.titles:
+                return self._cell(first, "maximum grade")
+            return [*self.lines[first], ""][
+                self.column + 1
+            ]  # in any language, it follows the grade
         if found := MAXIMUM_IN_TITLE.search(self.titles[self.column]):
             return found[1]
         return self.top[-1][self.column] if self.top else ""
@@ -266,11 +273,12 @@ class Gradebook:
 
     def _written(self, final: float) -> str:
         has_decimal_comma = re.search(r",\d\d?$", self._maximum_cell())
+        # The nudge rounds a half up, even where its float lies just below.
         return f"{final + 1e-9:.2f}".replace(".", "," if has_decimal_comma else ".")
 
     def _is_kept(self, at: int, rows: list[list[str]]) -> bool:
         """A column that is left out stays as it is in the LMS, however old this export is."""
-        if at == self.column or self.titles[at] in IDS + NAMES + OTHERS:
+        if at == self.column or self.titles[at] in ABOUT_STUDENTS:
             return True
         # Moodle needs some of its other columns, but a comment must not come back altered.
         return self.source == "Moodle" and all(inert(row[at]) == row[at] for row in rows)

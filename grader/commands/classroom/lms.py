@@ -2,13 +2,11 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 
 from grader.commands.classroom.dates import date_or_none
-from grader.commands.classroom.students import Person, Source, Submission
+from grader.commands.classroom.students import Person, Source, Submission, composed
 from grader.errors import UsageError
 from grader.submission.upload import CODE_SUFFIXES, Node, folder_of
 
@@ -54,12 +52,8 @@ def submissions_from(source: Source, nodes: list[Node]) -> list[Submission]:
     groups = list(by_owner.values())
     if source == "Blackboard":
         return _blackboard(groups)
-    read: dict[Source, Callable[[Named], Submission]] = {
-        "Canvas": _canvas,
-        "Moodle": _moodle,
-        "Brightspace": _brightspace,
-    }
-    return [read[source](named) for named in groups]
+    read = {"Canvas": _canvas, "Moodle": _moodle, "Brightspace": _brightspace}[source]
+    return [read(named) for named in groups]
 
 
 def _canvas(named: Named) -> Submission:
@@ -146,5 +140,4 @@ def _folder(named: Named) -> Node:
 
 
 def _match(source: Source, node: Node) -> re.Match[str] | None:
-    # macOS keeps a letter and its accent apart.
-    return PATTERNS[source].fullmatch(unicodedata.normalize("NFC", node.name))
+    return PATTERNS[source].fullmatch(composed(node.name))

@@ -1,13 +1,13 @@
 """Tells whose a file is that lies in no student's folder: `ada_pca.py` is Ada's pca.py."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from grader.commands.classroom.students import composed
 from grader.submission.upload import CODE_SUFFIXES, Node
 
 
@@ -23,8 +23,10 @@ def is_code(node: Node) -> bool:
 
 def graded_name(node: Node, modules: Collection[str]) -> GradedName | None:
     """The graded file that this is named after, with a student's name before or behind."""
-    path = PurePosixPath(unicodedata.normalize("NFC", node.name))
-    for module in sorted(modules, key=len, reverse=True) if is_code(node) else []:
+    if not is_code(node):
+        return None
+    path = PurePosixPath(composed(node.name))
+    for module in sorted(modules, key=len, reverse=True):
         before = re.fullmatch(rf"(?:(.+?)[\W_]+)?{re.escape(module)}", path.stem, re.I)
         behind = re.fullmatch(rf"{re.escape(module)}[\W_]+(.+)", path.stem, re.I)
         if match := before or behind:
@@ -43,7 +45,7 @@ def by_owner(nodes: list[Node], modules: Collection[str]) -> dict[str | None, li
             others.append(node)
     owners = sorted(filter(None, found), key=len, reverse=True)
     for node in others:
-        name = unicodedata.normalize("NFC", node.name)
+        name = composed(node.name)
         starts = [name[:at] for at, letter in enumerate(name) if letter in "_- "]
         if owner := next((owner for owner in owners if owner in starts), None):
             found[owner].append(replace(node, name=name[len(owner) :].lstrip("_- ")))

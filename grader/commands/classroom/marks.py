@@ -49,7 +49,8 @@ class MarksFile:
     def check_tasks(self, worths: Mapping[str, float]) -> None:
         """Only grading shows which tasks there are, where assignment.toml lists none."""
         for item in self.items:
-            if task := item if item in worths else _resembled(item, worths, UNITS):
+            task = item if item in worths else _resembled(item, worths, UNITS)
+            if task:
                 raise UsageError(
                     f"{self.path}: the column '{item}' is named like a task. To replace that "
                     f"task's score, call it 'override {task}'. To add points, give it another name."
@@ -68,8 +69,30 @@ class MarksFile:
 
 def read_marks(path: Path, students: list[Student]) -> MarksFile:
     table = read_table(path, lambda cells: "id" in map(str.casefold, cells), "a column 'id'")
-    names = [_plain(title) for title in table.header]
-    for title, name in zip(table.header, names, strict=True):
+    _check_header(path, table.header)
+    id_column = [title.casefold() for title in table.header].index("id")
+    found, directory = MarksFile(path), _Directory(students)
+    for number, cells in table.rows.items():
+        marks, where = Marks(), f"{path}, line {number}"
+        try:
+            student = directory.find(cells[id_column])
+            if student in found.by_student:
+                raise ValueError(f"{student.label} has an earlier line too")
+            for title, cell in zip(table.header, cells, strict=True):
+                where = f"{path}, line {number}, column '{title}'"
+                if cell:
+                    _fill(marks, title, cell)
+        except ValueError as error:
+            raise UsageError(f"{where}: {str(error).rstrip('. ')}.".replace("?.", "?")) from None
+        found.by_student[student] = marks
+    used = {item for marks in found.by_student.values() for item in marks.items}
+    found.items = [title for title in table.header if title in used]
+    return found
+
+
+def _check_header(path: Path, header: list[str]) -> None:
+    names = [_plain(title) for title in header]
+    for title, name in zip(header, names, strict=True):
         if name and names.count(name) > 1:
             raise UsageError(f"{path} has two columns named '{title}'.")
         if name in RESERVED or OVERRIDE.fullmatch(title):
@@ -84,23 +107,6 @@ def read_marks(path: Path, students: list[Student]) -> MarksFile:
                 f"{path}: the column '{title}' would be added to the score as points. If you mean "
                 f"'{meant}', call it that. Otherwise give it another name, or remove it."
             )
-    found, directory = MarksFile(path), _Directory(students)
-    for number, cells in table.rows.items():
-        marks, where = Marks(), f"{path}, line {number}"
-        try:
-            student = directory.find(cells[names.index("id")])
-            if student in found.by_student:
-                raise ValueError(f"{student.label} has an earlier line too")
-            for title, cell in zip(table.header, cells, strict=True):
-                where = f"{path}, line {number}, column '{title}'"
-                if cell:
-                    _fill(marks, title, cell)
-        except ValueError as error:
-            raise UsageError(f"{where}: {str(error).rstrip('. ')}.".replace("?.", "?")) from None
-        found.by_student[student] = marks
-    used = {item for marks in found.by_student.values() for item in marks.items}
-    found.items = [title for title in table.header if title in used]
-    return found
 
 
 def _fill(marks: Marks, title: str, cell: str) -> None:

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import math
 import re
 import zipfile
 import zlib
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from grader.commands.classroom.students import Person
-from grader.reports.policy import parse_time
+from grader.reports.policy import finite_number, parse_time
 from grader.submission.upload import Node
 
 KEY = re.compile(r"""( *)["']?:?(\w+)["']?:(?:\s|$)""")
@@ -105,10 +104,11 @@ def _details(entry: dict[str, Any]) -> Details:
         for person in (listed if isinstance(listed, list) else [])
     ]
     written = _text(_get(time, "utc") or time)  # the former is Rails's TimeWithZone
+    score = _text(_get(entry, "score"))
     return Details(
         [person for person in people if any(person)],
         parse_time(re.sub(r" (?=Z|[+-]\d)", "", written.replace("UTC", "Z"))),
-        _number(_text(_get(entry, "score"))),
+        finite_number(score.rpartition(":")[2]),  # Ruby writes a BigDecimal as 18:0.95e2
     )
 
 
@@ -119,11 +119,3 @@ def _get(mapping: Any, key: str) -> Any:
 
 def _text(value: Any) -> str:
     return value.strip() if isinstance(value, str) else ""
-
-
-def _number(text: str) -> float | None:
-    try:
-        number = float(text.rpartition(":")[2])  # Ruby writes a BigDecimal as 18:0.95e2
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeGuard
 
 import filelock
 import msgspec
@@ -15,6 +15,7 @@ from grader.files import check_replaceable, remove_output, write_atomically, wri
 from grader.reports.result import Result
 
 RECORDS = ".graded"
+NONE = "none"  # an option's value that takes back an earlier run's
 Status = Literal["graded", "no code", "incomplete", "unreadable", "missing"]
 
 
@@ -47,6 +48,10 @@ class Choices(Struct):
     due: str | None = None
     gradebook: str | None = None
     column: str | None = None
+
+
+def is_given(choice: str | None) -> TypeGuard[str]:
+    return bool(choice) and choice != NONE
 
 
 class LastRun(Struct):
@@ -83,7 +88,9 @@ class Output:
             raise UsageError(f"Another run is writing to {self.folder}.") from None
 
     def check_replaceable(self, pages: list[str], with_gradebook: bool) -> None:
-        check_replaceable(self.grades, self.report, *[self.gradebook] * with_gradebook)
+        check_replaceable(self.grades, self.report)
+        if with_gradebook:
+            check_replaceable(self.gradebook)
         check_replaceable(*(folder / p for folder in (self.feedback, self.staff) for p in pages))
 
     def remove_pages_but(self, pages: set[str]) -> None:

@@ -31,7 +31,7 @@ def anchor(location: Location) -> str:
 
 
 def points(number: float | None) -> str:
-    return "" if number is None else f"{round(number, 2) + 0:.10g}"
+    return "" if number is None else f"{round(number, 2) + 0:.10g}"  # + 0 makes -0.0 into 0
 
 
 @functools.cache

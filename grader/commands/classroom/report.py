@@ -46,6 +46,7 @@ class Report:
         return sum(task.worth for task in self.tallies.tasks.values() if task.extra_credit)
 
     def add(self, row: Row, record: Record, concerns: list[Concern]) -> None:
+        # The page shows neither pictures nor outputs, which would fill the memory.
         self.rows[row] = [
             c._replace(entry=c.entry and replace(c.entry, picture=b"", output="")) for c in concerns
         ]

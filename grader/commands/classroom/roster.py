@@ -8,11 +8,9 @@ from grader.commands.classroom.dates import parse_date
 from grader.commands.classroom.final import Deadline
 from grader.commands.classroom.gradebook import Gradebook
 from grader.commands.classroom.marks import Marks, MarksFile, read_marks
-from grader.commands.classroom.output import Choices
+from grader.commands.classroom.output import NONE, Choices, is_given
 from grader.commands.classroom.students import Download, Student, name_pages, natural, students_of
 from grader.errors import UsageError
-
-NONE = "none"  # an option's value that takes back an earlier run's
 
 
 @dataclass
@@ -31,17 +29,18 @@ class Roster:
 def make_roster(download: Download, choices: Choices, late: Late | None) -> Roster:
     has_times = any(submission.time for submission in download.submissions)
     gradebook = None
-    if path := chosen_file(choices.gradebook, "--gradebook"):
+    if path := _chosen_file(choices.gradebook, "--gradebook"):
         gradebook = Gradebook(path, choices.column)
         gradebook.add_members(download)
     students = students_of(download.submissions)
     absent = gradebook.enrol(students, download.source) if gradebook else []
-    path = chosen_file(choices.marks, "--marks")
+    path = _chosen_file(choices.marks, "--marks")
     marks = read_marks(path, students + absent) if path else MarksFile()
-    students += [student for student in absent if marks.by_student.get(student, Marks()) != Marks()]
+    marked = {student for student, own in marks.by_student.items() if own != Marks()}
+    students += [student for student in absent if student in marked]
+    absent = [student for student in absent if student not in marked]
     students.sort(key=lambda student: (natural(student.name), natural(student.person.id)))
     name_pages(students)
-    absent = [student for student in absent if not student.page]
     roster = Roster(students, absent, marks, _deadline(choices.due, late), gradebook)
     if late and has_times and not choices.due:
         words = "The assignment has a late policy, but the download holds no due date."
@@ -52,8 +51,8 @@ def make_roster(download: Download, choices: Choices, late: Late | None) -> Rost
     return roster
 
 
-def chosen_file(choice: str | None, option: str) -> Path | None:
-    if choice in (None, NONE):
+def _chosen_file(choice: str | None, option: str) -> Path | None:
+    if not is_given(choice):
         return None
     if not Path(choice).is_file():
         raise UsageError(f"There is no file {choice}. Give {option} anew, or '{option} {NONE}'.")
@@ -62,19 +61,19 @@ def chosen_file(choice: str | None, option: str) -> Path | None:
 
 def _deadline(due: str | None, late: Late | None) -> Deadline:
     try:
-        return Deadline(parse_date(due) if due and due != NONE else None, late)
+        return Deadline(parse_date(due) if is_given(due) else None, late)
     except ValueError as error:
         raise UsageError(f"--due: {error}.") from None
 
 
 def _check_dates(roster: Roster) -> None:
-    deadline, submissions = roster.deadline, []
+    deadline, timeless = roster.deadline, 0
     for student in roster.students:
         for submission in student.submissions:
             deadline.lateness(submission, roster.marks_of(student))  # may lack a time zone
-            submissions.append(submission)
+            timeless += submission.time is None
     all_marks = roster.marks.by_student.values()
     if not deadline.late and (deadline.due or any(marks.days_late for marks in all_marks)):
         roster.warnings.append("assignment.toml has no [late], so late work loses nothing.")
-    if deadline.due and (timeless := sum(not submission.time for submission in submissions)):
+    if deadline.due and timeless:
         roster.warnings.append(f"--due cannot apply to {timeless} submissions that have no time.")

@@ -14,9 +14,9 @@ from grader.commands.classroom.concerns import concerns_of
 from grader.commands.classroom.download import Finder, Layout
 from grader.commands.classroom.grades_csv import grades_csv
 from grader.commands.classroom.job import Graded, Job, grade_all, read_submission
-from grader.commands.classroom.output import Choices, LastRun, Output, write_privately
+from grader.commands.classroom.output import Choices, LastRun, Output, is_given, write_privately
 from grader.commands.classroom.report import Change, Report
-from grader.commands.classroom.roster import NONE, Roster, make_roster
+from grader.commands.classroom.roster import Roster, make_roster
 from grader.commands.classroom.rows import row_of
 from grader.commands.classroom.student_pages import feedback_page, staff_page
 from grader.commands.classroom.students import Download, listed
@@ -61,11 +61,9 @@ def grade_class(request: Request) -> Summary:
         last_run = output.load_last_run()
         given = {option: value for option, value in asdict(request.choices).items() if value}
         choices = replace(last_run.choices, **given)
-        if request.choices.column and choices.gradebook in (None, NONE):
+        if request.choices.column and not is_given(choices.gradebook):
             raise UsageError("--column names a column of --gradebook FILE, which is not given.")
-        inputs = [
-            Path(path) for path in (choices.marks, choices.gradebook) if path and path != NONE
-        ]
+        inputs = [Path(path) for path in (choices.marks, choices.gradebook) if is_given(path)]
         if clash := set(inputs).intersection(output.secrets):
             raise UsageError(f"{clash.pop()} is an output of this run. Keep it under another name.")
         roster = make_roster(download, choices, assignment.settings.late)
@@ -102,7 +100,8 @@ def _read_download(request: Request) -> tuple[Download, Assignment, list[str]]:
     if request.name:
         assignment = find_assignment(request.course, request.name)
     else:
-        assignment = _detect(request.course, find(list(assignments(request.course).values()))[0])
+        first_look, _ = find(list(assignments(request.course).values()))
+        assignment = _detect(request.course, first_look)
     download, warnings = find([assignment])
     if len(warnings) > MAX_WARNINGS:
         warnings[MAX_WARNINGS:] = [f"There are {len(warnings) - MAX_WARNINGS} more warnings."]
@@ -142,13 +141,9 @@ def _write_student_pages(
 
 def _unmarked(roster: Roster) -> list[str]:
     warnings = []
+    not_overridden = [s for s in roster.students if roster.marks_of(s).total is None]
     for item in roster.marks.items:
-        waiting = [
-            student
-            for student in roster.students
-            if item not in roster.marks_of(student).items and roster.marks_of(student).total is None
-        ]
-        if waiting:
+        if waiting := [s for s in not_overridden if item not in roster.marks_of(s).items]:
             warnings.append(f"No mark for '{item}', which counts as 0: {listed(waiting)}.")
     return warnings
 

@@ -64,9 +64,8 @@ def find_leads(
     unusual_of = np.bincount(holders[np.repeat(is_unusual, counts)], minlength=len(names))
     by_group = defaultdict(list)
     for at in np.flatnonzero(is_unusual & (counts > 1)):
-        by_group[tuple(holders[starts[at] : starts[at] + counts[at]].tolist())].append(
-            int(runs[at])
-        )
+        its_holders = holders[starts[at] : starts[at] + counts[at]]
+        by_group[tuple(its_holders.tolist())].append(int(runs[at]))
     by_pair = defaultdict(list)
     for group, its_runs in by_group.items():
         for pair in itertools.combinations(group, 2):

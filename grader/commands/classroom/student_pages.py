@@ -35,7 +35,6 @@ def feedback_page(row: Row, record: Record, settings: Settings, reveal: Visibili
 
 
 def staff_page(row: Row, record: Record, settings: Settings, concerns: list[Concern]) -> bytes:
-    checks = _checks(record.result.entries)
     notes = defaultdict(list)
     for cause in causes(record.result.entries):
         if cause.entry.location:
@@ -48,7 +47,7 @@ def staff_page(row: Row, record: Record, settings: Settings, concerns: list[Conc
         concerns=concerns,
         files=[list(own) for _, own in itertools.groupby(record.listings, lambda one: one.path)],
         notes=dict(notes),
-        **checks,
+        **_checks(record.result.entries),
     )
 
 

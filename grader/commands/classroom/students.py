@@ -93,6 +93,11 @@ def loose_id(id: str) -> str:
     return re.sub(r"^['#]?(0+(?=\d))?|(?<=\d)\.0+$", "", id.casefold())
 
 
+def composed(name: str) -> str:
+    """In file names, macOS keeps a letter and its accent apart."""
+    return unicodedata.normalize("NFC", name)
+
+
 def natural(text: str) -> str:
     """A key that sorts 9 before 10, and É beside E."""
     plain = unicodedata.normalize("NFKD", text.casefold())

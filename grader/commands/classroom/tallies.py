@@ -6,12 +6,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from grader.commands.classroom.concerns import is_unnamed, words_for
+from grader.commands.classroom.concerns import is_unnamed
 from grader.commands.classroom.listings import place_to_read
 from grader.commands.classroom.output import Record
 from grader.commands.classroom.rows import Row
 from grader.errors import Location
-from grader.reports.causes import causes
+from grader.reports.causes import causes, words_for
 from grader.reports.result import Entry
 
 # These say that work is absent or was not tried, which is no mistake.
@@ -71,12 +71,11 @@ class Tallies:
             by_task[entry.task].append(entry)
         for name, task in result.tasks.items():
             tally = self.tasks.setdefault(name, TaskTally(task.worth, task.extra_credit))
+            own = by_task[name]
             tally.total += task.score
-            tally.full_marks += all(
-                entry.status in ("passed", "skipped") for entry in by_task[name]
-            )
-            tally.not_written += all(map(_is_absent, by_task[name]))
-            for check, passed in _passes(by_task[name]).items():
+            tally.full_marks += all(entry.status in ("passed", "skipped") for entry in own)
+            tally.not_written += all(map(_is_absent, own))
+            for check, passed in _passes(own).items():
                 tally.passes[check] += passed
         for entry in (cause.entry for cause in causes(result.entries)):
             own, place = by_task[entry.task], place_to_read(entry, record.listings)
