@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from grader.assignment.libraries import library_name, providers, requirements_in
-from grader.assignment.resolve import is_imported, resolve
+from grader.assignment.resolve import is_imported, resolve, with_imported
 from grader.assignment.settings import Settings, Written
 from grader.assignment.source import Source, is_code, module_name
 from grader.assignment.stubs import make_stub, refuse_unchanged
@@ -60,10 +60,9 @@ class Assignment:
     @cached_property
     def code(self) -> dict[str, Source]:
         """The reference's modules and notebooks, by path. The experiments are not among them."""
-        files = _paths_in(self.reference)
         return {
             file: Source(self.reference, file)
-            for file in files
+            for file in paths_in(self.reference)
             if is_code(file) and not file.startswith("experiments/")
         }
 
@@ -85,7 +84,7 @@ class Assignment:
                 init = self.code.get(f"{package}/__init__.py")
                 if init and init.only_imports:
                     files[init.file] = init.path
-        files |= _paths_in(self.template)
+        files |= paths_in(self.template)
         graded = set(map(module_name, self.settings.files))
         return {
             file: path
@@ -132,10 +131,7 @@ class Assignment:
             if file.endswith(".py")
         ]
         sources = [*(self.code[file] for file in self.settings.files), *supplied, *self._suite]
-        for source in sources:  # the list grows as we go
-            sources += [
-                s for s in self.code.values() if s not in sources and is_imported(s, [source])
-            ]
+        sources = with_imported(sources, self.code.values())
         own = {PACKAGE.name, *(source.module.partition(".")[0] for source in sources)}
         own |= {source.path.stem for source in self._suite}
         imports = {name for source in sources for name in source.imports}
@@ -157,8 +153,7 @@ class Assignment:
 
     @cached_property
     def _suite(self) -> list[Source]:
-        files = _paths_in(self.checks)
-        return [Source(self.checks, file) for file in files if file.endswith(".py")]
+        return [Source(self.checks, file) for file in paths_in(self.checks) if file.endswith(".py")]
 
     @cached_property
     def _copied_to_template(self) -> set[str]:
@@ -183,7 +178,8 @@ def _is_copy(path: Path, source: Source) -> bool:
     return same and not source.has_markers
 
 
-def _paths_in(folder: Path) -> dict[str, Path]:
+def paths_in(folder: Path) -> dict[str, Path]:
+    """The files at any depth, by their paths from the folder."""
     return {path.relative_to(folder).as_posix(): path for path in files_in(folder)}
 
 

@@ -48,10 +48,9 @@ def student_lines(text: str, where: str, prompt: list[str] | None = None) -> Ite
         elif is_hidden:
             continue
         else:
-            kept = (
-                [line] if prompt is TEXT_PROMPT else _code(line, indent, f"{where}, line {number}")
-            )
-            yield from (Line(number, text) for text in kept)
+            kept = line if prompt is TEXT_PROMPT else _code(line, indent, f"{where}, line {number}")
+            if kept is not None:
+                yield Line(number, kept)
             continue
 
         if edge == "END":
@@ -60,7 +59,7 @@ def student_lines(text: str, where: str, prompt: list[str] | None = None) -> Ite
             region = None
             continue
         if region:
-            break
+            break  # the open region has no end
         region = (number, kind)
         if kind == "SOLUTION" and "NO PROMPT" not in line:
             is_otter = line.lstrip().startswith("# BEGIN")
@@ -71,16 +70,16 @@ def student_lines(text: str, where: str, prompt: list[str] | None = None) -> Ite
         raise UsageError(f"{where}, line {number}: BEGIN {kind} has no END {kind}.")
 
 
-def _code(line: str, indent: str, where: str) -> list[str]:
+def _code(line: str, indent: str, where: str) -> str | None:
     """What becomes of one line of code outside any region."""
     if REMOVED_LINE.search(line):
-        return []
+        return None
     if SOLUTION_LINE.match(line):
         assignment = ASSIGNMENT.match(line)
-        return [f"{indent}{assignment[1]} = ..." if assignment else f"{indent}..."]
+        return f"{indent}{assignment[1]} = ..." if assignment else f"{indent}..."
     if MISSPELLED.search(line):
         raise UsageError(
             f"{where} looks like a marker, but hides nothing: {line.strip()}\n"
             "Write '# BEGIN SOLUTION' and '# END SOLUTION', or end a line with '# SOLUTION'."
         )
-    return [line]
+    return line

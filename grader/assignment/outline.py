@@ -3,9 +3,16 @@
 import ast
 import copy
 
-from grader.assignment.source import Definition, Source, parse, statements_of
+from grader.assignment.source import (
+    Definition,
+    Import,
+    Source,
+    bound_name,
+    names_in,
+    parse,
+    statements_of,
+)
 
-Import = ast.Import | ast.ImportFrom
 Assign = ast.Assign | ast.AnnAssign
 TYPE_MAKERS = ("TypeVar", "NewType", "namedtuple")
 
@@ -73,7 +80,7 @@ class Outline:
         if isinstance(node, ast.ImportFrom) and node.module == "__future__":
             return [node]
         usable, node = self.needed | {"*"}, copy.copy(node)
-        node.names = [a for a in node.names if (a.asname or a.name.partition(".")[0]) in usable]
+        node.names = [alias for alias in node.names if bound_name(alias) in usable]
         return [node] if node.names else []
 
 
@@ -89,14 +96,10 @@ def _is_docstring(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str)
 
 
-def _names(node: ast.AST, context: type[ast.expr_context]) -> set[str]:
-    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, context)}
-
-
 def _read(node: ast.AST) -> set[str]:
-    return _names(node, ast.Load)
+    return names_in(node, ast.Load)
 
 
 def _assigned(node: Assign) -> set[str]:
     targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-    return {name for target in targets for name in _names(target, ast.Store)}
+    return {name for target in targets for name in names_in(target, ast.Store)}

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Collection
 
 from msgspec.structs import asdict, replace
 
@@ -93,10 +94,17 @@ def _graded_without_tasks(
         or _mentions(suite, source)
     ]
     if not graded and any(map(_uses_student_fixture, suite)):
-        graded = list(own)
-    for source in graded:  # the list grows as we go
-        graded += [other for other in own if other not in graded and is_imported(other, [source])]
+        graded = own
+    graded = with_imported(graded, own)
     return [source for source in own if source in graded and not source.only_imports]
+
+
+def with_imported(sources: list[Source], among: Collection[Source]) -> list[Source]:
+    """The sources, and those others that they import, directly or through each other."""
+    found = list(sources)
+    for source in found:  # the list grows as we go
+        found += [other for other in among if other not in found and is_imported(other, [source])]
+    return found
 
 
 def is_imported(source: Source, importers: list[Source]) -> bool:

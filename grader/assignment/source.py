@@ -14,6 +14,7 @@ from grader.assignment.markers import is_marked
 from grader.errors import UsageError
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+Import = ast.Import | ast.ImportFrom
 MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!].*", re.MULTILINE)
 
 
@@ -42,6 +43,16 @@ def statements_of(code: str) -> list[ast.stmt]:
         return parse(code).body
     except (SyntaxError, ValueError):
         return []
+
+
+def names_in(node: ast.AST, context: type[ast.expr_context]) -> set[str]:
+    """The variables that are read (ast.Load) or assigned (ast.Store) anywhere in the node."""
+    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, context)}
+
+
+def bound_name(alias: ast.alias) -> str:
+    """Such as "os" for `import os.path`, and "np" for `import numpy as np`."""
+    return alias.asname or alias.name.partition(".")[0]
 
 
 class Source:
@@ -147,7 +158,7 @@ def _is_preamble(node: ast.stmt) -> bool:
     if isinstance(node, ast.Assign):
         return ast.unparse(node.targets[0]) in ("__all__", "__version__")
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return is_docstring or isinstance(node, ast.Import | ast.ImportFrom)
+    return is_docstring or isinstance(node, Import)
 
 
 def _in_scope(statements: list[ast.stmt]) -> Iterator[ast.AST]:

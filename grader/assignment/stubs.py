@@ -86,6 +86,7 @@ def _marked_cells(solution: Source) -> Iterator[Cell]:
     open_brackets: dict[str, str] = {}  # where each was opened
     for number, cell in enumerate(solution.notebook["cells"], start=1):
         where, text = f"{solution.path}, cell {number}", cell["source"]
+        is_hidden_test = "TESTS" in open_brackets and HIDDEN_TEST.search(text)
         bracket = BRACKET.match(text.strip())
         if bracket and cell["cell_type"] != "code" and len(markers.REGION.findall(text)) < 2:
             edge, kind = bracket.groups()
@@ -95,17 +96,18 @@ def _marked_cells(solution: Source) -> Iterator[Cell]:
                 open_brackets[kind] = where
             elif edge == "END" and not open_brackets.pop(kind, None):
                 raise UsageError(f"{where}, line 1: END {kind} has no BEGIN {kind}.")
-        elif not (WITHHELD.match(text) or "TESTS" in open_brackets and HIDDEN_TEST.search(text)):
+        elif not (WITHHELD.match(text) or is_hidden_test):
             is_answer = "SOLUTION" in open_brackets or is_answer_cell(cell)
             yield _cleared(cell, _student_text(cell, where, is_answer))
-    for kind, where in reversed(open_brackets.items()):
+    if open_brackets:
+        kind, where = open_brackets.popitem()
         raise UsageError(f"{where}, line 1: BEGIN {kind} has no END {kind}.")
 
 
 def _student_text(cell: Cell, where: str, is_answer: bool) -> str:
-    text, is_code = cell["source"], cell["cell_type"] == "code"
-    prompt = markers.NBGRADER_PROMPT if "nbgrader" in cell.get("metadata", {}) else None
-    if is_code:
+    text = cell["source"]
+    if cell["cell_type"] == "code":
+        prompt = markers.NBGRADER_PROMPT if "nbgrader" in cell.get("metadata", {}) else None
         kept = _code(text, where, prompt)
     else:
         prompt = markers.TEXT_PROMPT

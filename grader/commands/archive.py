@@ -5,14 +5,15 @@ import os
 import zipfile
 from pathlib import Path
 
+from grader.assignment.folders import paths_in
 from grader.errors import UsageError
-from grader.files import files_in, write_atomically, write_output
+from grader.files import write_atomically, write_output
 
 Files = dict[str, bytes]
 
 
 def read_tree(folder: Path, prefix: str = "") -> Files:
-    return {prefix + p.relative_to(folder).as_posix(): p.read_bytes() for p in files_in(folder)}
+    return {prefix + file: path.read_bytes() for file, path in paths_in(folder).items()}
 
 
 def write_zip(files: Files, out: Path, prefix: str = "") -> None:

@@ -14,10 +14,9 @@ import numpy as np
 import pytest
 from msgspec import Struct
 
-from grader.assignment.folders import Assignment
+from grader.assignment.folders import Assignment, paths_in
 from grader.assignment.settings import Settings
-from grader.assignment.source import Definition, Source
-from grader.files import files_in
+from grader.assignment.source import Definition, Import, Source, bound_name, names_in
 
 TEXT_FILES = (".txt", ".rst", ".md", ".doctest")
 MAX_TEXT_BYTES = 2**20  # a larger file is data
@@ -38,12 +37,13 @@ def find_doctests(assignment: Assignment) -> list[Doctest]:
     found: list[Doctest] = []
     graded = [code for file, code in assignment.code.items() if file in assignment.settings.files]
     if any(source.has_doctests for source in graded):
-        written = _written(assignment, graded)
-        found += [test for source in graded for test in _in_docstrings(assignment, source, written)]
-    for path in files_in(assignment.checks):
+        stubs = {f: Source(assignment.reference, f, stub) for f, stub in assignment.stubs().items()}
+        written = _written(graded, stubs)
+        for source in graded:
+            found += _in_docstrings(source, stubs.get(source.file), written, assignment.settings)
+    for name, path in paths_in(assignment.checks).items():
         if path.suffix in TEXT_FILES and path.stat().st_size <= MAX_TEXT_BYTES:
             text = re.sub(r"(?m)^\s*```.*", "", path.read_text("utf-8-sig", "replace"))
-            name = path.relative_to(assignment.checks).as_posix()
             found.append(Doctest(name=name, place=name, examples=_examples(text)))
     return [test for test in found if test.examples]
 
@@ -91,9 +91,10 @@ def run(test: Doctest) -> None:
         raise AssertionError(message) from None
 
 
-def _in_docstrings(assignment: Assignment, source: Source, written: set[str]) -> Iterator[Doctest]:
+def _in_docstrings(
+    source: Source, stub: Source | None, written: set[str], settings: Settings
+) -> Iterator[Doctest]:
     """Students need not have the solution's own helpers, and earn nothing for what is given."""
-    stub = _stub(assignment, source)
     asked_for = {name for name, _ in _definitions((stub or source).statements)}
     defined = {name for owner, name in source.definitions() if owner is None}
     module: Any = ast.Module(source.statements, [])
@@ -109,40 +110,37 @@ def _in_docstrings(assignment: Assignment, source: Source, written: set[str]) ->
                 place=source.file + where.removeprefix(str(source.path)),
                 examples=examples,
                 module=source.module,
-                task=_task_of(source.file, name, assignment.settings),
+                task=_task_of(source.file, name, settings),
                 names=sorted(words & defined | borrowed),
                 setup=setup,
             )
 
 
-def _stub(assignment: Assignment, source: Source) -> Source | None:
-    content = assignment.stubs().get(source.file)
-    return None if content is None else Source(assignment.reference, source.file, content)
-
-
-def _written(assignment: Assignment, sources: list[Source]) -> set[str]:
+def _written(sources: list[Source], stubs: dict[str, Source]) -> set[str]:
     """The names of what students write, and of all that uses it."""
     words: list[tuple[set[str], set[str]]] = []  # what a statement binds, and what it mentions
     written: set[str] = set()
     for source in sources:
-        stub = _stub(assignment, source)
+        stub = stubs.get(source.file)
         given = {ast.dump(node) for node in stub.nodes()} if stub else set()
-        methods = [pair for pair in _definitions(source.statements) if "." in pair[0]]
-        for name, node in [*(("", node) for node in source.statements), *methods]:
-            owner, _, method = name.rpartition(".")
-            bound = {owner if method.startswith("__") else method} if name else _bound_by(node)
+        for bound, node in _bindings(source):
             words.append((bound, set(re.findall(r"\w+", ast.unparse(node)))))
-            written |= set() if ast.dump(node) in given else bound
+            if ast.dump(node) not in given:
+                written |= bound
     while more := {name for bound, used in words if used & written for name in bound} - written:
         written |= more
     return written
 
 
-def _bound_by(node: ast.stmt) -> set[str]:
-    if isinstance(node, Definition):  # a class is as given as its methods are
-        return set() if isinstance(node, ast.ClassDef) else {node.name}
-    names = (part for part in ast.walk(node) if isinstance(part, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+def _bindings(source: Source) -> Iterator[tuple[set[str], ast.stmt]]:
+    """Each statement and method, after the names by which it is used."""
+    for node in source.statements:
+        if not isinstance(node, ast.ClassDef):  # a class is as given as its methods are
+            yield {node.name} if isinstance(node, Definition) else names_in(node, ast.Store), node
+    for name, node in _definitions(source.statements):
+        owner, _, method = name.rpartition(".")
+        if owner:
+            yield {owner if method.startswith("__") else method}, node
 
 
 def _task_of(file: str, definition: str, settings: Settings) -> str | None:
@@ -170,8 +168,8 @@ def _imports(source: Source, words: set[str]) -> tuple[list[str], set[str]]:
     """
     setup, borrowed = [], set()
     for node in source.statements:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            bound = {alias.asname or alias.name.partition(".")[0] for alias in node.names}
+        if isinstance(node, Import):
+            bound = set(map(bound_name, node.names))
             if isinstance(node, ast.ImportFrom) and node.level:
                 borrowed |= words if "*" in bound else words & bound
             elif bound & (words | {"*"}):

@@ -10,11 +10,10 @@ from typing import Any, NoReturn
 
 from msgspec import Struct
 
-from grader.assignment.folders import Assignment
+from grader.assignment.folders import Assignment, paths_in
 from grader.assignment.settings import VISIBILITIES, Visibility
-from grader.assignment.source import Source, module_name
+from grader.assignment.source import Import, Source, bound_name, module_name
 from grader.errors import UsageError
-from grader.files import files_in
 from grader.marking.doctests import Doctest, find_doctests
 
 PATTERNS = ("test*.py", "*_test.py")  # unittest's and pytest's
@@ -55,8 +54,7 @@ class Layout(Struct, kw_only=True):
 def read_layout(assignment: Assignment) -> Layout:
     """Raises UsageError, with a line, for what would give other scores than the suite's runner."""
     folder, graded = assignment.checks, assignment.settings.files
-    paths = [path.relative_to(folder).as_posix() for path in files_in(folder)]
-    files = [file for file in paths if file not in [*graded, "assignment.toml"]]
+    files = [file for file in paths_in(folder) if file not in [*graded, "assignment.toml"]]
     reference = [source for file, source in assignment.code.items() if file in graded]
     folders = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_dir()]
     sources = [Source(folder, file) for file in files if file.endswith(".py")]
@@ -119,13 +117,11 @@ def _by_convention(
     runners: list[Source], sources: list[Source]
 ) -> tuple[dict[str, str], list[str]]:
     """The files that are named like tests or, if the runner names some, those."""
-    weighted = [source for source in sources if WEIGHT.search(source.text)]
     named = _named_by(runners, sources)
     found = named or [s for s in sources if any(fnmatch(s.path.name, p) for p in PATTERNS)]
-    for source in weighted:
-        if source not in found and not named and not _is_imported(source, sources):
-            weight = WEIGHT.search(source.text)
-            assert weight
+    for source in sources:
+        weight = WEIGHT.search(source.text)
+        if weight and source not in found and not named and not _is_imported(source, sources):
             line = source.text.count("\n", 0, weight.start()) + 1
             _refuse(source, line, "this check would never run. Name its file test_SOMETHING.py.")
     for runner in runners:
@@ -181,8 +177,9 @@ def _refuse_load_tests(source: Source) -> None:
 
 def _refuse_silent_faults(source: Source) -> None:
     """These would run without an error, but give another score or run an upload."""
-    is_suspect = any(word in source.text for word in ("sys.modules", "_metadata", "yaml"))
-    for node in source.nodes() if is_suspect else ():
+    if not any(word in source.text for word in ("sys.modules", "_metadata", "yaml")):
+        return
+    for node in source.nodes():
         if not isinstance(node, ast.Assign | ast.Assert | ast.Call | ast.Constant):
             continue
         code = ast.unparse(node)
@@ -202,8 +199,7 @@ def _refuse_measuring(source: Source) -> None:
     """These would measure the check alone, so wrong code would pass."""
     for call in _calls(source, *(name.rpartition(".")[2] for name in MEASURING)):
         called = ast.unparse(call.func)
-        full_name = _full_name(f"{called}.end", source) or ""
-        if full_name.removesuffix(".end") in MEASURING:
+        if _full_name(called, source) in MEASURING:
             advice = f"{called} cannot see student code. Use time.process_time or as_fast_as."
             _refuse(source, call.lineno, advice)
 
@@ -220,16 +216,13 @@ def _visibility(runners: list[Source]) -> Visibility:
     return "visible"
 
 
-def _timeouts(source: Source) -> Iterator[float]:
+def _timeouts(source: Source) -> list[float]:
     names = ("timeout", "alarm", "join", "func_timeout", "func_set_timeout", "time_limit")
-    given = [call.args[:1] for call in _calls(source, *names) if "mark." not in ast.unparse(call)]
-    if "timeout" in source.text:
-        given += [
-            [n.value] for n in source.nodes() if isinstance(n, ast.keyword) and n.arg == "timeout"
-        ]
-    for nodes in given:
-        is_number = bool(nodes) and isinstance(nodes[0], ast.Constant | ast.Name)
-        yield from (n for n in _literals(source, nodes) if is_number and type(n) in (int, float))
+    calls = [call for call in _calls(source, *names) if "mark." not in ast.unparse(call)]
+    given = [call.args[0] for call in calls if call.args]
+    given += [n.value for n in source.nodes() if isinstance(n, ast.keyword) and n.arg == "timeout"]
+    plain: list[ast.expr] = [node for node in given if isinstance(node, ast.Constant | ast.Name)]
+    return [value for value in _literals(source, plain) if type(value) in (int, float)]
 
 
 def _looks_above_itself(text: str) -> bool:
@@ -248,26 +241,29 @@ def _assigned(source: Source, reference: Iterable[Source]) -> Iterator[str]:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
     ]
     for call in _calls(source, "setattr"):
-        if isinstance(call.func, ast.Name) and isinstance(name := call.args[1], ast.Constant):
-            targets.append(f"{ast.unparse(call.args[0])}.{name.value!s}")
+        match call:
+            case ast.Call(ast.Name(), [owner, ast.Constant(str(name)), *_]):
+                targets.append(f"{ast.unparse(owner)}.{name}")
     for target in filter(None, (_full_name(target, source) for target in targets)):
         module = next((m for m in reference if target.startswith(f"{m.module}.")), None)
         if not module:
             yield target
-        elif library := _full_name(target.removeprefix(f"{module.module}."), module):
+            continue
+        inside = target.removeprefix(f"{module.module}.")
+        if "." in inside and (library := _full_name(inside, module)):
             yield library  # as in `student.np.dot = ...`
 
 
 def _full_name(dotted: str, source: Source) -> str | None:
     """Such as "numpy.dot" for "np.dot", by the file's imports."""
-    first, _, rest = dotted.partition(".")
-    if first == "self" or not re.fullmatch(r"[\w.]+", rest):
+    first, *rest = dotted.split(".")
+    if first == "self" or not re.fullmatch(r"[\w.]+", dotted):
         return None
     for node in source.nodes():
-        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else []:
-            if first == (alias.asname or alias.name.partition(".")[0]):
+        for alias in node.names if isinstance(node, Import) else []:
+            if first == bound_name(alias):
                 package = [node.module or ""] if isinstance(node, ast.ImportFrom) else []
-                return ".".join([*package, alias.name if alias.asname else first, rest])
+                return ".".join([*package, alias.name if alias.asname else first, *rest])
     return None
 
 

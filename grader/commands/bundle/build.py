@@ -30,9 +30,7 @@ def write_bundle(assignment: Assignment, out: Path) -> list[str]:
     # A checkout on Windows may have turned the line ends, which bash cannot read.
     files = {name: (BUNDLED / name).read_bytes().replace(b"\r\n", b"\n") for name in IMAGE_FILES}
     package = read_tree(PACKAGE, "grader/")
-    files |= {
-        path: text for path, text in package.items() if not path.startswith("grader/bundled/")
-    }
+    files |= {path: package[path] for path in package if not path.startswith("grader/bundled/")}
     for folder in (assignment.checks, assignment.reference, assignment.template):
         files |= read_tree(folder, f"{folder.parent.name}/{assignment.name}/")
     if unlisted := assignment.unlisted_libraries:

@@ -54,17 +54,15 @@ class _Builder:
     def __init__(self, assignment: Assignment, runner: Runner) -> None:
         self.assignment, self.runner = assignment, runner
         self.template = assignment.template_files()
-        for file in tools.SCRIPTS.keys() & self.template.keys() - {"check.py"}:
-            raise UsageError(f"The kit has a {file} of its own. Rename the template's.")
+        for file in ("conftest.py", "pack.py"):
+            if file in self.template:
+                raise UsageError(f"The kit has a {file} of its own. Rename the template's.")
         self.suite = prepare(assignment, runner)
         self.seed = f"the students' own inputs for {assignment.name}"
         self.notes: list[str] = []
         upload = reference_upload(assignment).files
-        self.solution = {
-            file: content
-            for file, content in upload.items()
-            if not (file in self.template and file in assignment.supplied()) and file not in TOOLS
-        }
+        given = {*assignment.supplied(), *TOOLS}
+        self.solution = {file: content for file, content in upload.items() if file not in given}
 
     def build(self) -> Files:
         checks, solutions = self._without_solutions()
@@ -125,14 +123,15 @@ class _Builder:
     def _with_data(self, selection: Selection, store: Store) -> tuple[Files, Record]:
         """The kit with the data that its checks open, and its run on the reference."""
         files = self._files(selection, store, selection.data)
-        data = _data_read(first := _run(files | self.solution), selection)
+        with_all = _run(files | self.solution)
+        data = _data_read(with_all, selection)
         # A library in C, or another process, opens files unseen. Then the source has to name them.
         text = "".join(selection.sources.values())
         named = {file for file in selection.data if file.rpartition("/")[2] in text}
         for chosen in (data, data | named):
             files = self._files(selection, store, chosen)
-            record = _run(files | self.solution) if chosen != selection.data else first
-            if record.score >= first.score or named <= data:
+            record = _run(files | self.solution) if chosen != selection.data else with_all
+            if record.score >= with_all.score or named <= data:
                 break
         if chosen:
             self.notes.append(
@@ -149,27 +148,27 @@ class _Builder:
         runtime = runtime_for(
             [*tools.SCRIPTS.values(), *selection.sources.values(), *(s.text for s in scripts)]
         )
-        texts = tools.SCRIPTS | {
-            "pytest.ini": tools.pytest_ini(
-                c.id.partition("::")[0] for c in checks if not c.is_doctest
-            ),
+        modules = [check.id.partition("::")[0] for check in checks if not check.is_doctest]
+        # The template may have a check.py of its own.
+        texts = {file: text for file, text in tools.SCRIPTS.items() if file not in self.template}
+        texts |= {
+            "pytest.ini": tools.pytest_ini(modules),
             "requirements.txt": "".join(f"{line}\n" for line in self._requirements(selection)),
         }
         texts |= {f"{CHECKS}/{path}": text for path, text in runtime.items()}
         files = self.template | {path: text.encode() for path, text in texts.items()}
-        files |= {file: self.template[file] for file in self.template.keys() & {"check.py"}}
         files |= {f"{CHECKS}/{path}": content for path, content in suite.items()}
         return files | {STORE: store.content(), MANIFEST: msgspec.json.encode(self._kit(checks))}
 
     def _kit(self, checks: list[Check]) -> Kit:
-        assignment, stubs = self.assignment, self.assignment.stubs()
+        assignment = self.assignment
         scale = scale_of(assignment.settings, self.suite.checks)
         hidden = [check.points * scale for check in self.suite.checks if check not in checks]
         return Kit(
             msgspec.structs.replace(assignment.settings, seed=self.seed, visibility={}),
             scale,
             round(sum(hidden), 4) if any(hidden) else None,
-            stubs,
+            assignment.stubs(),
             {file: digest_of(self.template[file]) for file in assignment.supplied()},
             sorted({*assignment.listed_libraries(), *assignment.unlisted_libraries} - {""}),
         )

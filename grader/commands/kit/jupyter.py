@@ -26,9 +26,9 @@ def check(root: Path, name: str) -> None:
     with _running_notebook(root, shell) as notebook:
         record = run_kit(root, *([f"--task={name}"] if name else []), notebook=notebook)
     print(record.output.strip())
-    for path in record.pictures if ipython and shell else []:
-        assert ipython
-        ipython.display.display(ipython.display.Image(filename=path))
+    if ipython and shell:
+        for path in record.pictures:
+            ipython.display.display(ipython.display.Image(filename=path))
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 
-from grader.assignment.source import Definition, statements_of
+from grader.assignment.source import Definition, Import, statements_of
 from grader.commands.audit.answers import as_files, reference_cells
 from grader.commands.audit.cases import Case
 from grader.commands.audit.grade import with_judge
@@ -17,7 +17,6 @@ from grader.marking.check import Check
 from grader.marking.judge import Judge
 from grader.submission.notebook import code_text
 
-IMPORTS = ast.Import | ast.ImportFrom
 Try = Callable[[list[Check]], tuple[Record, set[str]]]  # gives a run, and the suite's data it read
 
 
@@ -27,7 +26,7 @@ def without_answer_keys(checks: list[Check], handed_in: set[str], run: Try) -> l
     Those are the data that a leaderboard reads, or a check that also reads a `handed_in` file,
     such as predictions. So are the data that only checks with partial credit read.
     """
-    functions = {name_of(c): [d for d in checks if name_of(d) == name_of(c)] for c in checks}
+    functions = set(map(name_of, checks))
     ranked = {name_of(check) for check in checks if check.leaderboard}
     record, data = run(checks)
     if not data:
@@ -36,15 +35,13 @@ def without_answer_keys(checks: list[Check], handed_in: set[str], run: Try) -> l
     def data_of(names: set[Name]) -> set[str]:
         return run([c for c in checks if name_of(c) in names])[1] if names else set()
 
-    def those(is_chosen: Callable[[str], bool]) -> set[Name]:
-        return {name_of(c) for c in checks if c.id in record.marks and is_chosen(c.id)}
-
-    graders = those(lambda check: bool(record.opened.get(check, set()) & handed_in))
-    scaled = those(lambda check: record.marks[check].has_partial_credit)
+    marked = [check for check in checks if check.id in record.marks]
+    graders = {name_of(c) for c in marked if handed_in & record.opened.get(c.id, set())}
+    scaled = {name_of(c) for c in marked if record.marks[c.id].has_partial_credit}
     secret = data_of(ranked | graders)
     if scaled:
-        secret |= data_of(scaled) - data_of(set(functions) - scaled - ranked)
-    kept = set(functions) - ranked
+        secret |= data_of(scaled) - data_of(functions - scaled - ranked)
+    kept = functions - ranked
     if secret and secret & data_of(kept):
         kept = {name for name in kept if not secret & data_of({name})}
     return [check for check in checks if name_of(check) in kept]
@@ -70,16 +67,17 @@ def solutions_in(selection: Selection) -> Iterator[tuple[Name, bool]]:
                 return False
         return nudge.Calls.borrowed > start
 
+    helpers = {
+        path: [h for h in _self_reliant(source, students) if Name(path, h.name) not in checks]
+        for path, source in selection.sources.items()
+    }
     for file, stub in assignment.stubs().items():
         given = set(map(ast.dump, statements_of(code_text(stub))))
         own = {cell: text for cell, text in cells.items() if cell.file == file}
         last = list(own)[-1]
         asked = [node for node in assignment.code[file].statements if ast.dump(node) not in given]
-        for path, source in selection.sources.items():
-            helpers = [
-                h for h in _self_reliant(source, students) if Name(path, h.name) not in checks
-            ]
-            for helper, wanted in _alike(helpers, asked):
+        for path in helpers:
+            for helper, wanted in _alike(helpers[path], asked):
                 loan = nudge.borrowing(str(assignment.checks / path), helper.name, wanted.name)
                 files = as_files(assignment, {**own, last: own[last] + loan})
                 if with_judge(selection.suite, None, Case("right", "", files), passes):
@@ -89,11 +87,11 @@ def solutions_in(selection: Selection) -> Iterator[tuple[Name, bool]]:
 def _self_reliant(source: str, students: set[str]) -> Iterator[Definition]:
     """The functions and classes that give a result without using any of the student's names."""
     statements = statements_of(source)
-    students = students - bound_by(s for s in statements if not isinstance(s, IMPORTS)).keys()
+    students = students - bound_by(s for s in statements if not isinstance(s, Import)).keys()
     for node in statements:
         if isinstance(node, Definition) and STORED not in ast.unparse(node):
             is_reliant = any(use.chain[0] in students for use in uses(node))
-            is_reliant |= "student" in (parameters(node.args) if hasattr(node, "args") else [])
+            is_reliant |= hasattr(node, "args") and "student" in parameters(node.args)
             if not is_reliant and any(isinstance(inner, ast.Return) for inner in ast.walk(node)):
                 yield node
 

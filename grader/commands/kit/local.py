@@ -113,13 +113,11 @@ class LocalMarker(Marker):
     def pytest_collection(self, session: pytest.Session) -> None:
         """Collect every check, whichever are named or failed last: they bear on each other."""
         config, here = session.config, session.config.invocation_params.dir
-        named = [
-            (here / path, names) for path, _, names in (a.partition("::") for a in config.args)
-        ]
-        self._named = [(path.resolve(), names) for path, names in named]
+        named = [argument.partition("::") for argument in config.args]
+        self._named = [((here / path).resolve(), names) for path, _, names in named]
         is_ours = [path.is_relative_to(self.folder) for path, _ in self._named]
         others = [name for name, ours in zip(config.args, is_ours, strict=True) if not ours]
-        config.args = [str(self.folder)] * any(is_ours) + others
+        config.args = [str(self.folder), *others] if any(is_ours) else others
         if skips_files := config.pluginmanager.get_plugin("lfplugin-collwrapper"):
             config.pluginmanager.unregister(skips_files)
 
@@ -215,8 +213,8 @@ class LocalMarker(Marker):
     ) -> list[Trial]:
         if not Path.cwd().is_relative_to(self.desk.root):
             os.chdir(self.desk.source)
-        watching = self._last_call.watching if self.config.getoption("usepdb") else None
-        with (watching or contextlib.nullcontext)():
+        is_debugged = self.config.getoption("usepdb")
+        with self._last_call.watching() if is_debugged else contextlib.nullcontext():
             trials = super().run(check, cases, conditions, is_graded)
         if self.debugger and self.debugger.quitting:  # the code may have caught pytest's exception
             pytest.exit("Quitting debugger")

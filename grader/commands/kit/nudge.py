@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from grader.assignment.folders import Assignment
-from grader.assignment.source import parse, statements_of
+from grader.assignment.source import statements_of
 from grader.boundary.ambient import Randomness
 from grader.commands.audit.answers import Cells, as_files, reference_cells
 from grader.sandbox.imports import modules_in
@@ -25,14 +25,13 @@ THIS_MODULE = f"__import__('importlib').import_module({__name__!r})"
 
 def nudged_reference(assignment: Assignment, size: float) -> dict[str, bytes]:
     cells: Cells = {}
+    decorator = ast.parse(f"{THIS_MODULE}.nudging({size})", mode="eval").body
     for cell, text in reference_cells(assignment).items():
-        tree = parse(text if statements_of(text) else "")
+        tree = ast.Module(statements_of(text), type_ignores=[])
         classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
         for node in [*tree.body, *(member for each in classes for member in each.body)]:
             if isinstance(node, ast.FunctionDef):
-                node.decorator_list.append(
-                    ast.parse(f"{THIS_MODULE}.nudging({size})", mode="eval").body
-                )
+                node.decorator_list.append(decorator)
         cells[cell] = ast.unparse(tree)
     for task in assignment.settings.tasks.values():
         last = [cell for cell in cells if cell.file == task.file][-1]
@@ -62,16 +61,18 @@ def nudging(size: float) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
             if before.has_moved():  # other code draws more numbers, or fewer
                 np.random.random(), random.random()
             if "." in function.__qualname__ and args and size < 1:
-                state = getattr(args[0], "__dict__", {})
-                state = state if type(state) is dict else {}
-                state.update(
-                    {k: nudged(v, size) for k, v in state.items() if type(v) is np.ndarray}
-                )
+                _nudge_arrays_of(args[0], size)
             return nudged(result, size)
 
         return call
 
     return decorate
+
+
+def _nudge_arrays_of(instance: object, size: float) -> None:
+    state = getattr(instance, "__dict__", None)
+    if type(state) is dict:  # that of a class is read-only
+        state.update({k: nudged(v, size) for k, v in state.items() if type(v) is np.ndarray})
 
 
 def nudged(value: Any, size: float) -> Any:

@@ -15,8 +15,7 @@ from pathlib import Path
 from grader.assignment.kit_folder import CHECKS, TOOLS, Kit
 from grader.commands.kit.folder import work_in
 from grader.commands.kit.record import Record, run_kit
-from grader.errors import UsageError
-from grader.files import check_replaceable, write_output
+from grader.files import is_replaceable, write_atomically, write_output
 from grader.submission.choose import Code, is_code, plain_name
 from grader.submission.hand_in import find_hand_in, imported_helpers, lookalike
 from grader.submission.notebook import code_text
@@ -35,9 +34,7 @@ def main(root: Path) -> None:
     if not re.fullmatch(r"[\w.-]+", account):
         parser.error("an account name has only letters, digits, '.', '-' and '_'")
     out = root / f"{hand_in.name.replace('ACCOUNT', account)}.zip"
-    try:
-        check_replaceable(out)
-    except UsageError:
+    if not is_replaceable(out):
         sys.exit(f"{out.name} is not the file that pack.py wrote. Move it away, and pack again.")
 
     print("Running the checks, to see which of your files they need...", flush=True)
@@ -112,8 +109,7 @@ def _in_a_clean_folder(root: Path, kit: Kit, packed: Path) -> Record:
         files = {file: (root / file).read_bytes() for file in given}
         files |= {p.partition("/")[2]: data for p, data in read_upload(packed).files.items()}
         for file, content in files.items():
-            (clean / file).parent.mkdir(parents=True, exist_ok=True)
-            (clean / file).write_bytes(content)
+            write_atomically(clean / file, content)
         return run_kit(clean, "-q", "--as-graded")
 
 

@@ -17,7 +17,7 @@ def runtime_for(sources: Iterable[str]) -> dict[str, str]:
         for module in _imported(source):
             parts = module.split(".")
             paths = ["/".join([*parts[:end], "__init__.py"]) for end in range(1, len(parts) + 1)]
-            for path in [*paths, "/".join(parts) + ".py"] if parts[0] == PACKAGE.name else []:
+            for path in [*paths, "/".join(parts) + ".py"]:
                 if path not in found and (PACKAGE.parent / path).is_file():
                     found[path] = (PACKAGE.parent / path).read_text(encoding="utf-8")
                     queue.append(found[path])
@@ -26,7 +26,9 @@ def runtime_for(sources: Iterable[str]) -> dict[str, str]:
 
 @cache
 def _imported(source: str) -> list[str]:
-    return list(_imports_in(statements_of(source)))
+    """The names of the grader's that the source imports."""
+    names = _imports_in(statements_of(source))
+    return [name for name in names if name.partition(".")[0] == PACKAGE.name]
 
 
 def _imports_in(nodes: Iterable[ast.AST]) -> Iterator[str]:

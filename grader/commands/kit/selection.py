@@ -49,11 +49,7 @@ class Selection:
 
     @cached_property
     def data(self) -> set[str]:
-        return (
-            set(self._recorded[0].files)
-            - self.modules.keys()
-            - {"gallery.toml", "requirements.txt"}
-        )
+        return set(self._recorded[0].files) - {*self.modules, "gallery.toml", "requirements.txt"}
 
     @cached_property
     def sources(self) -> Sources:
@@ -69,11 +65,12 @@ class Selection:
         words = {word for source in solution for word in re.findall(r"\w+", source.text)}
         words -= set(keyword.kwlist)
         imported = {name.rpartition(".")[2] for source in solution for name in source.imports}
-        shared = [Name(file, "") for file, m in self.modules.items() if m.path.stem in imported]
-        shared = [
-            n for n in shared if self.modules[n.path].module not in assignment.settings.modules
+        extra = [  # of the helper modules that the solution imports too
+            Name(file, name)
+            for file, source in self.modules.items()
+            if source.path.stem in imported and source.module not in assignment.settings.modules
+            for name in ["", *words]
         ]
-        extra = [*shared, *(Name(module.path, word) for module in shared for word in words)]
         if with_oracles and MISTAKES in self.modules:
             extra += [Name(MISTAKES, name) for _, name in self.modules[MISTAKES].definitions()]
         visible = list(map(name_of, self.checks))

@@ -50,7 +50,8 @@ class Summary:
             self.other_failures.append(report)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self.other_failures += [report] if report.failed else []
+        if report.failed:
+            self.other_failures.append(report)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: Any) -> Any:
@@ -90,9 +91,9 @@ class Summary:
         """One for each task. That of a task which is now right goes."""
         for task in result.tasks:
             path = self.marker.root / PICTURES / (re.sub(r"[^\w.]+", "-", task)[:60] + ".png")
-            drawn = [entry.picture for entry in result.entries if entry.task == task]
-            if any(drawn) and is_replaceable(path):
-                write_output(path, next(filter(None, drawn)))
+            drawn = [e.picture for e in result.entries if e.task == task and e.picture]
+            if drawn and is_replaceable(path):
+                write_output(path, drawn[0])
                 self.pictures.append(path)
             else:
                 remove_output(path)
@@ -132,10 +133,10 @@ class Summary:
         if self.result:
             for text, colour in terminal.lines(self.result):
                 write(text, **({colour: True} if colour else {}))
+            if sentence := self._follow_through():
+                write(sentence)
         elif marker.checks:
             return
-        if self.result and (sentence := self._follow_through()):
-            write(sentence)
         for path in self.pictures:
             write(f"Look at the picture {PICTURES}/{path.name}.")
         if (ran := len(marker.asked_for)) < len(marker.checks):

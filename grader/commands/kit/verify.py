@@ -25,15 +25,10 @@ UNRECORDED = (
 
 def require_every_answer(suite: Suite) -> None:
     """Refuse a check that asks other questions when the code is not quite the reference's."""
-    assignment = suite.assignment
-    cases = [
-        Case(
-            "right", "results that differ from the reference's", nudged_reference(assignment, size)
-        )
-        for size in SIZES
-    ]
     if not with_judge(suite, None, Case("reference", "", {}), _asks_an_oracle):
         return
+    assignment, nudged = suite.assignment, "results that differ from the reference's"
+    cases = [Case("right", nudged, nudged_reference(assignment, size)) for size in SIZES]
     gallery = list(gallery_cases(assignment, read_gallery(assignment)))
     for task in dict.fromkeys(case.task for case in gallery):
         for kind in ("right", "wrong"):

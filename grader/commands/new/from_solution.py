@@ -106,15 +106,14 @@ def _use(node: Definition) -> tuple[list[str], list[str]]:
         inputs, arguments = _arguments(node.args)
         return inputs, [f"module.{node.name}({arguments})"]
     methods = {m.name: m for m in node.body if isinstance(m, ast.FunctionDef)}
-    constructor = methods["__init__"].args if "__init__" in methods else None
-    inputs, arguments = _arguments(constructor) if constructor else ([], "")
+    inputs, arguments = _arguments(methods["__init__"].args) if "__init__" in methods else ([], "")
     statements = [f"model = module.{node.name}({arguments})"]
     for name, method in methods.items():
         if not name.startswith("_") and not method.decorator_list:
             more, arguments = _arguments(method.args)
             inputs += [name for name in more if name not in inputs]
             statements.append(f"model.{name}({arguments})")
-    return inputs, statements if statements[1:] else [*statements, "vars(model)"]
+    return inputs, statements if len(statements) > 1 else [*statements, "vars(model)"]
 
 
 def _arguments(signature: ast.arguments) -> tuple[list[str], str]:
@@ -126,7 +125,7 @@ def _arguments(signature: ast.arguments) -> tuple[list[str], str]:
 
 def _check(name: str, inputs: list[str], statements: list[str]) -> str:
     drawn = ", ".join(f'"{parameter}": ...' for parameter in inputs)
-    lines = ["@weight(1)"] + [f"@given(lambda draw: {{{drawn}}})"] * bool(inputs)
+    lines = ["@weight(1)", f"@given(lambda draw: {{{drawn}}})"] if inputs else ["@weight(1)"]
     lines.append(f"def test_{name}({', '.join(['student', 'reference', *inputs])}):")
     lines.append(f'    """{name} agrees with the solution."""')
     *steps, result = statements

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from grader.assignment.source import Import
 from grader.commands.kit.prune.fixtures import Fixtures
 from grader.commands.kit.prune.needs import Needs
 from grader.commands.kit.prune.outline import Outline, Part, Place, Scope
@@ -49,7 +50,7 @@ def prune(sources: Mapping[str, str], wanted: Wanted, with_oracles: bool = False
         known = [name for name in wanted.inputs if name.path in trees]
         inputs = [part for name in known for part in _functions(_places(outline, name))]
         removed += take_bodies(outline, inputs)
-    outline = Outline(trees, wanted.outside)
+    outline = Outline(trees, wanted.outside)  # anew, since the trees have changed
     homes = {name: _home(outline, name) for name in [*visible, *hidden] if name.path in trees}
     places = {name: _places(outline, name) for name in homes}
     checks = {name: _functions(places[name]) for name in homes}
@@ -63,10 +64,7 @@ def prune(sources: Mapping[str, str], wanted: Wanted, with_oracles: bool = False
 
     def roots(names: Iterable[Name]) -> Iterator[Part]:
         for name in homes.keys() & names:
-            packages = outline.packages_of(name.path)
-            conftests = [p.path.replace("__init__", "conftest") for p in packages]
-            yield from (outline.modules[path].head for path in conftests if path in trees)
-            yield from (plugin.head for plugin in fixtures.plugins)
+            yield from (each.head for each in outline.conftests_of(name.path) + fixtures.plugins)
             used = [p for check in checks[name] for p in fixtures.of(check, homes[name])]
             yield from (part for place in places[name] + used for part in needs.writers(place))
 
@@ -103,8 +101,7 @@ def _with_optional(kept: set[Part], needs: Needs, secret: set[Part]) -> set[Part
 
 
 def _can_be_secret(part: Part) -> bool:
-    is_import = isinstance(part.node, ast.alias | ast.Import | ast.ImportFrom)
-    return bool(part.nodes) and not is_import and not isinstance(part.node, ast.Try)
+    return bool(part.nodes) and not isinstance(part.node, ast.alias | Import | ast.Try)
 
 
 def _unreached(tree: ast.Module, outline: Outline) -> Iterator[ast.AST]:

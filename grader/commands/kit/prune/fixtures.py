@@ -1,7 +1,6 @@
 """The fixtures that a check gets, found as pytest finds them."""
 
 import ast
-import posixpath
 from collections.abc import Iterator
 
 from grader.commands.kit.prune.outline import Outline, Part, Place, Scope, is_autouse
@@ -24,11 +23,10 @@ class Fixtures:
     def of(self, check: Part, home: Scope) -> list[Place]:
         """The names that lead to the fixtures of a check that pytest collects from `home`."""
         offered = list(self._offered(home))
-        marked = [scope.head for scope in self.outline.ancestry(home)] + [
-            part
-            for scope in [*self.outline.ancestry(home), home.module]
-            for part in scope.binders.get("pytestmark", [])
-        ]
+        ancestry = self.outline.ancestry(home)
+        marked = [scope.head for scope in ancestry]
+        for scope in [*ancestry, home.module]:
+            marked += scope.binders.get("pytestmark", [])
         wanted = [name for part in [check, *marked] for name in _requests(part)]
         wanted += [
             self.names[fixture]
@@ -48,11 +46,9 @@ class Fixtures:
     def _offered(self, home: Scope) -> Iterator[tuple[Part, list[Place]]]:
         """The fixtures in reach, nearest first."""
         outline = self.outline
-        folders = [posixpath.dirname(package.path) for package in outline.packages_of(home.path)]
-        conftests = [outline.modules.get(posixpath.join(f, "conftest.py")) for f in folders]
+        conftests = outline.conftests_of(home.path)
         for scope in [*outline.ancestry(home), home.module, *conftests, *self.plugins]:
-            for fixture in self.names if scope else []:
-                assert scope
+            for fixture in self.names:
                 name = getattr(fixture.node, "name", "")
                 places = outline.resolve(scope, (name,))
                 if places[0].scope is scope and Place(fixture.scope, name) in places:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from grader.assignment.source import Import
 from grader.commands.kit.prune.outline import SET_UP, Outline, Part, Place, Scope, visible_from
 from grader.commands.kit.prune.uses import (
     Chain,
@@ -56,12 +57,13 @@ class Needs:
 
     def link(self, part: Part) -> None:
         """Note all that the part's code needs."""
-        self._add(part, [part.parent] if part.parent else [])
+        if part.parent:
+            self._add(part, [part.parent])
         for use in self._uses(part):
             if use.kind == "read":
                 self._read(part, use.chain, use.is_deferred)
         if isinstance(part.node, ast.alias) and part.node.name != "*" and part.parent:
-            assert isinstance(part.parent.node, ast.Import | ast.ImportFrom)
+            assert isinstance(part.parent.node, Import)
             self._read(part, needed_to_import(part.parent.node, part.node), is_deferred=False)
         self.link_attributes(part, self._attributes(part))
 
@@ -110,9 +112,8 @@ class Needs:
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
                 owner = chain_of(node.value)
                 places = self.outline.resolve(part.scope, owner)
-                is_library = part.scope.module.binders.get(owner[0] if owner else "") and any(
-                    not place.scope for place in places
-                )
+                is_global = owner and part.scope.module.binders.get(owner[0])
+                is_library = is_global and any(not place.scope for place in places)
                 if not is_library and owner not in [("student",), ("reference",), ("self",)]:
                     yield node.attr
 

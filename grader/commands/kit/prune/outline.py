@@ -21,6 +21,7 @@ from grader.commands.kit.prune.uses import (
     parameters,
 )
 
+BLOCKS = ("body", "orelse", "finalbody")
 # They run for hidden and visible checks alike, so they are cut statement by statement.
 SET_UP = {
     *("setUp", "setUpClass", "setUpModule", "tearDown", "tearDownClass", "tearDownModule"),
@@ -103,7 +104,7 @@ class Outline:
                 inside = [child for block in blocks for child in block]
                 children = ast.iter_child_nodes(node)
                 part.code = [child for child in children if child not in inside]
-                for inner in blocks[_is_main_guard(node) :]:
+                for inner in blocks[1:] if _is_main_guard(node) else blocks:
                     self._add_block(inner, scope, part)
             else:
                 self._add_items(part)
@@ -140,7 +141,7 @@ class Outline:
                     self._bind(add(pair, pair), *bound_by(pair))
             case ast.Assign([target], value) | ast.AnnAssign(target, _, value) if value:
                 part.alias = chain_of(value) if isinstance(target, ast.Name) else ()
-                if isinstance(value, ast.Dict) and chain_of(target) and all(map(_text, value.keys)):
+                if isinstance(value, ast.Dict) and chain_of(target) and _has_text_keys(value):
                     part.code = [c for c in ast.iter_child_nodes(part.node) if c is not value]
                     for key, item in zip(value.keys, value.values, strict=True):
                         assert key
@@ -228,6 +229,11 @@ class Outline:
         folders = PurePosixPath(path).parents
         return [self.modules[(folder / "__init__.py").as_posix()] for folder in folders]
 
+    def conftests_of(self, path: str) -> list[Scope]:
+        """Those that apply to the file, nearest first."""
+        paths = [(folder / "conftest.py").as_posix() for folder in PurePosixPath(path).parents]
+        return [self.modules[path] for path in paths if path in self.modules]
+
     def _top_package(self, path: str, module: str) -> Scope | None:
         """The folder in which an import in the file `path` starts, if it is one of the suite's."""
         packages = self.packages_of(path)
@@ -270,13 +276,12 @@ def _blocks(node: ast.AST) -> list[list[ast.AST]]:
     if isinstance(node, Function):
         return []
     owners = [node, *getattr(node, "handlers", []), *getattr(node, "cases", [])]
-    names = ("body", "orelse", "finalbody")
-    return [getattr(owner, name) for owner in owners for name in names if hasattr(owner, name)]
+    return [getattr(owner, name) for owner in owners for name in BLOCKS if hasattr(owner, name)]
 
 
 def _is_main_guard(node: ast.AST) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
 
 
-def _text(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+def _has_text_keys(node: ast.Dict) -> bool:
+    return all(isinstance(key, ast.Constant) and isinstance(key.value, str) for key in node.keys)

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
+from grader.assignment.source import Import, bound_name
+
 # `data.CASES["easy"]` is ("data", "CASES", "[easy"). An imported name starts ("import", module).
 Chain = tuple[str, ...]
 # A last step that needs a module or class to exist, but nothing that is in it.
@@ -48,16 +50,16 @@ def leading_chain(node: ast.AST) -> Chain:
     return chain_of(node)
 
 
-def imported(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> tuple[str, Chain]:
+def imported(statement: Import, alias: ast.alias) -> tuple[str, Chain]:
     """The name that one item of an import statement binds, and what it stands for."""
+    name = bound_name(alias)
     if isinstance(statement, ast.ImportFrom):
         module = "." * statement.level + (statement.module or "")
-        return alias.asname or alias.name, ("import", module, alias.name)
-    top = alias.name.partition(".")[0]
-    return alias.asname or top, ("import", alias.name if alias.asname else top)
+        return name, ("import", module, alias.name)
+    return name, ("import", alias.name if alias.asname else name)
 
 
-def needed_to_import(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> Chain:
+def needed_to_import(statement: Import, alias: ast.alias) -> Chain:
     if isinstance(statement, ast.Import):
         return ("import", alias.name, ITSELF)
     return (*imported(statement, alias)[1], ITSELF)
@@ -79,10 +81,8 @@ def bound_by(nodes: Iterable[ast.AST]) -> dict[str, Chain]:
                 names.update(imported(node, alias) for alias in node.names)
             case ast.Name(name, ast.Store()):
                 names.setdefault(name, ())
-            case _ if not isinstance(node, ast.alias) and isinstance(
-                defined := getattr(node, "name", None), str
-            ):
-                names.setdefault(defined, ())  # a def, a class, `except ... as` or a pattern
+            case object(name=str(name)) if not isinstance(node, ast.alias):
+                names.setdefault(name, ())  # a def, a class, `except ... as` or a pattern
     return names
 
 

@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Collection
 
-BLOCKS = ("body", "orelse", "finalbody")
+from grader.commands.kit.prune.outline import BLOCKS
+
 MARK = "statement_as_written_"
 
 
@@ -33,8 +34,10 @@ def write(source: str, tree: ast.Module, cut: Collection[ast.AST]) -> str:
     def restore(found: re.Match[str]) -> str:
         node, indent = whole[int(found[2])], found[1]
         first = _first_line(node) - 1
-        is_apart = isinstance(node, ast.FunctionDef) or not lines[first - 1].strip()
-        gap = "\n" * is_apart * (2 if isinstance(node, ast.FunctionDef) and not indent else 1)
+        if isinstance(node, ast.FunctionDef):
+            gap = "\n" if indent else "\n\n"
+        else:
+            gap = "" if lines[first - 1].strip() else "\n"
         if lines[first].startswith(indent) and node.col_offset == len(indent):
             return gap + "\n".join(lines[first : node.end_lineno])
         return gap + _indented(node, len(indent) // 4)
