@@ -6,6 +6,9 @@ import pytest
 from helpers import grader, write
 from kits import course, everything_in, run_pytest, run_python
 
+from grader.assignment.kit_folder import REHEARSAL, STORE
+from grader.checks.store import Store
+
 TRIPLE = {"m.py": "def f(x):\n    return 3 * x + 1\n"}
 
 
@@ -156,3 +159,10 @@ def test_a_kit_says_when_grading_may_give_more(tmp_path):
     write(kit, {"m.py": solution.replace("3", "4")})
     for _, printed in (run_pytest(kit), run_python(kit, "pack.py")):
         assert "g builds on f, which fails too: grading charges" in printed
+
+
+def test_a_kit_does_not_tell_which_libraries_the_reference_uses(tmp_path):
+    reference = {"m.py": "from scipy.special import expit\ndef f(x):\n    return float(expit(x))\n"}
+    checks = {"test_it.py": "from m import f\ndef test_f():\n    assert f(0) == 0.5\n"}
+    kit, _ = build(course(tmp_path, reference, checks))
+    assert "scipy" not in str(Store(kit / STORE).get(REHEARSAL))

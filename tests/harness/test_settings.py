@@ -8,6 +8,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from grader.assignment.folders import Assignment
 from grader.errors import UsageError
+from grader.marking.layout import read_layout
 
 CODE = "def f():\n    return 1\n"
 LAB = json.dumps(new_notebook(cells=[new_code_cell("%%time\nfor i in [1]:\n    best = i")]))
@@ -150,3 +151,9 @@ def test_imported_libraries_that_the_image_lacks_are_added(tmp_path, importer):
     assert course(tmp_path, files).requirements() == ["pandas"]
     pinned = course(tmp_path, {"tests/hw/requirements.txt": "Pandas==2.2"})
     assert (pinned.requirements(), pinned.unlisted_libraries) == (["Pandas==2.2"], [])
+
+
+def test_a_suite_may_unpack_the_arguments_of_setattr(tmp_path):
+    suite = "import hw, time\nsetattr(*(time, 'sleep', None))\n"
+    files = {"reference/hw/hw.py": CODE, "tests/hw/test_a.py": suite}
+    assert read_layout(course(tmp_path, files)).assigned == []

@@ -98,7 +98,9 @@ class Selection:
             function = check.id.rpartition("[")[0]
             records.append(check.record() | {"id": f"{function}[{positions[function]}]"})
             positions[function] += 1
-        return self.suite.found | {"checks": records, "exports": {}, "libraries": []}
+        # What the reference defines and imports would hint at the solution.
+        blank: dict[str, Any] = {"exports": {}, "libraries": [], "workers_libraries": []}
+        return self.suite.found | blank | {"checks": records}
 
     @cached_property
     def _layout(self) -> Layout:

@@ -1,7 +1,9 @@
 """Tries a kit before any student does."""
 
 import dataclasses
+import importlib
 import textwrap
+from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -25,6 +27,9 @@ UNRECORDED = (
 
 def require_every_answer(suite: Suite) -> None:
     """Refuse a check that asks other questions when the code is not quite the reference's."""
+    for library in suite.found["workers_libraries"]:  # or each case's process would import it
+        with suppress(ImportError):
+            importlib.import_module(library)
     if not with_judge(suite, None, Case("reference", "", {}), _asks_an_oracle):
         return
     assignment, nudged = suite.assignment, "results that differ from the reference's"
