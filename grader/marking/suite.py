@@ -17,7 +17,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from grader.assignment.folders import PACKAGE, Assignment, digest
+from grader.assignment.folders import PACKAGE, Assignment, digest, paths_in
 from grader.assignment.kit_folder import REHEARSAL
 from grader.assignment.settings import Settings
 from grader.checks.store import Store
@@ -107,7 +107,7 @@ def prepare(assignment: Assignment, runner: Runner) -> Suite:
     """The suite, from the cache if it can be."""
     folders = (assignment.checks, assignment.reference, assignment.template)
     sources = [path for folder in folders for path in files_in(folder)]
-    for part in ("boundary", "checks", "marking"):
+    for part in ("assignment", "boundary", "checks", "marking", "sandbox", "submission", "worker"):
         sources += (PACKAGE / part).rglob("*.py")
     version = "{}.{}".format(*sys.version_info)
     store = Store(cache_folder() / f"{assignment.name}-{version}-{digest(sources)}")
@@ -118,8 +118,8 @@ def prepare(assignment: Assignment, runner: Runner) -> Suite:
     return suite
 
 
-def rehearse(suite: Suite, runner: Runner, only_visible: bool = False) -> None:
-    """Fill the suite's store. For a kit, it must get nothing from the checks that are hidden."""
+def rehearse(suite: Suite, runner: Runner) -> None:
+    """Fill the suite's store."""
 
     def run() -> bytes:
         session = suite.session(runner, reference_upload(suite.assignment))
@@ -128,7 +128,7 @@ def rehearse(suite: Suite, runner: Runner, only_visible: bool = False) -> None:
         found = run_checks(
             suite.assignment,
             suite.marker(session),
-            lambda marker: _observe(marker, session, loaded, only_visible),
+            lambda marker: _observe(marker, session, loaded),
         )
         suite.store.put(REHEARSAL, found)
         return suite.store.content()
@@ -140,14 +140,11 @@ def rehearse(suite: Suite, runner: Runner, only_visible: bool = False) -> None:
 
 
 def reference_upload(assignment: Assignment) -> Upload:
-    folder = assignment.reference
-    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files_in(folder)}
+    files = {file: path.read_bytes() for file, path in paths_in(assignment.reference).items()}
     return Upload(files, name=assignment.name)
 
 
-def _observe(
-    marker: Marker, session: RemoteSession, loaded: set[str], only_visible: bool
-) -> dict[str, Any]:
+def _observe(marker: Marker, session: RemoteSession, loaded: set[str]) -> dict[str, Any]:
     for place, error in marker.uncollected.items():
         if isinstance(error, UsageError):
             raise error
@@ -155,7 +152,7 @@ def _observe(
         raise UsageError(f"{place or 'conftest.py'} cannot be loaded:\n{''.join(lines)}")
     judge = Judge(marker, None, least_call_seconds=marker.settings.limits.total_seconds)
     judge.end = math.inf
-    checks = [c for c in marker.checks if c.visibility == "visible" or not only_visible]
+    checks = marker.checks
     workers_libraries: list[str] = []
     for check in checks:
         _require_a_pass(judge.judge(check), marker)

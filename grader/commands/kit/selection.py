@@ -98,9 +98,9 @@ class Selection:
             function = check.id.rpartition("[")[0]
             records.append(check.record() | {"id": f"{function}[{positions[function]}]"})
             positions[function] += 1
-        # What the reference defines and imports would hint at the solution.
-        blank: dict[str, Any] = {"exports": {}, "libraries": [], "workers_libraries": []}
-        return self.suite.found | blank | {"checks": records}
+        # The rest, such as what the reference defines and imports, would hint at the solution.
+        public = {key: self.suite.found[key] for key in ("handed_in_setup", "longest_call")}
+        return public | {"checks": records}
 
     @cached_property
     def _layout(self) -> Layout:
