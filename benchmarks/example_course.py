@@ -6,6 +6,7 @@ With `--times 10`, each check is there ten times, and a class has ten times as m
 import argparse
 import importlib.util
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -23,6 +24,9 @@ def times_of(assignment: Assignment, work: Path, times: int) -> list[float]:
     for checks in list(assignment.checks.glob("test_*.py")):
         for copy in range(1, times):
             shutil.copy(checks, checks.with_stem(f"{checks.stem}_{copy}"))
+    if (gallery := assignment.checks / "gallery.toml").exists():
+        text = re.sub(r"^points = .*", "", gallery.read_text("utf-8"), flags=re.MULTILINE)
+        gallery.write_text(text, "utf-8")  # those are for one copy of each check
     for number in range(CLASS_SIZE * times):
         student = shutil.copytree(assignment.reference, work / "class" / str(number))
         (student / "name.txt").write_text(str(number))
