@@ -29,7 +29,6 @@ PEERS = Path(__file__).resolve().with_name("peer")
 GRADER = Path(sys.executable).with_name("grader")
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
 KERNELS = find_assignment(None, "kernels")
-REGRESSION = find_assignment(None, "regression_svm")
 Command = tuple[list[object], Path]  # and the folder to run it in
 
 
@@ -128,13 +127,14 @@ def gallery_versions(kind: str) -> list[dict[str, str]]:
 
 def regression_versions() -> dict[str, dict[str, str]]:
     """Code such as students really hand in."""
-    sources, gallery = reference_sources(REGRESSION), read_gallery(REGRESSION)
+    assignment = find_assignment(None, "regression_svm")
+    sources, gallery = reference_sources(assignment), read_gallery(assignment)
 
     def with_answers(*names: str) -> dict[str, str]:
         edited = sources
         for entry in [*gallery.right, *gallery.wrong]:
             if f"{entry.task}: {entry.name}" in names:
-                edited = apply(entry, edited, REGRESSION.settings)
+                edited = apply(entry, edited, assignment.settings)
         assert edited != sources
         return edited
 
@@ -192,7 +192,7 @@ def main(work: Path, rounds: int, size: int) -> None:
     both = {"live": [([*PYTEST, PEERS / "live.py"], right)], "stored": peers.stored(right)}
     compare("pytest in the kit", rounds, ours=[(PYTEST, work / "kit")], **both)
 
-    cpu_seconds([([GRADER, "prepare", REGRESSION.name], work)])
+    cpu_seconds([([GRADER, "prepare", "regression_svm"], work)])
     for name, files in regression_versions().items():
         (folder,) = write_class(work / name, [files], 1)
         compare(f"regression_svm: {name}", 1, ours=grade(folder))

@@ -211,6 +211,7 @@ class CheckSide:
         Generators(peer, knows_ours=False)
         self.patches: dict[tuple[Any, str], Any] = {}
         self.context: Context | None = None
+        self.filters: object = None
         self.depth = 0
         self.levels: dict[str, int] = {}
         self.records: list[logging.LogRecord] = []
@@ -233,6 +234,9 @@ class CheckSide:
         if (context := copy_context()) != self.context:  # where NumPy keeps these settings
             self.context = context
             news.append(("errors", tuple(geterr().items())))
+        if warnings.filters is not self.filters:  # each `catch_warnings` has a list of its own
+            self.filters = warnings.filters
+            news.append(("filters",))
         if (depth := sys.getrecursionlimit()) > self.depth:
             self.depth = depth
             news.append(("depth", depth))
@@ -310,8 +314,7 @@ class StudentSide:
         self.originals: dict[tuple[Any, str], Any] = {}
         sys.stdout, sys.stderr = self.streams.values()
         sys.stdin = io.StringIO()
-        warnings.simplefilter("default")
-        warnings.showwarning = self._take_warning  # type: ignore[assignment]
+        self._hear_all_warnings()
         fix_randomness()
 
     def join(self, peer: Peer) -> None:
@@ -321,6 +324,7 @@ class StudentSide:
         peer.sources.append(self.news)
         peer.handlers["patch"] = self._patch
         peer.handlers["errors"] = lambda items: seterr(**dict(items))
+        peer.handlers["filters"] = self._hear_all_warnings
         peer.handlers["depth"] = lambda n: sys.setrecursionlimit(max(n, sys.getrecursionlimit()))
         peer.handlers["level"] = lambda name, level: logging.getLogger(name).setLevel(level)
 
@@ -337,6 +341,12 @@ class StudentSide:
                 news.append(("print", output.descriptor == 2, output.data.decode(errors="replace")))
                 output.data.clear()
         return news
+
+    def _hear_all_warnings(self) -> None:
+        """A filter of the student's lasts as long as it would in the check's own process."""
+        warnings.resetwarnings()
+        warnings.simplefilter("default")
+        warnings.showwarning = self._take_warning  # type: ignore[assignment]
 
     def _take_warning(self, message: Any, _: Any, file: str, line: int, *rest: Any) -> None:
         if len(self.warnings) < MAX_WARNINGS:

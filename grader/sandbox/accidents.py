@@ -146,6 +146,8 @@ def _from_the_check(error: BaseException, summary: str, cause: str, code: Code) 
 def _without_noise(assertion: str) -> str:
     """pytest spells out each part of an assertion, down to functions and their addresses."""
     text = re.sub(r"(?m)^ *\+ +\w+ <(function|module|class|bound|built).*\n?", "", assertion)
+    text = re.sub(r"(?m)^ *Use -v to get more diff.*\n?|, use '-vv' to show", "", text)
+    text = re.sub(r"(?<=,)\\n +", " ", text)  # pytest escapes the line ends within an array
     text = re.sub(r"(?m)^assert np\.False_$\n?", "", text)
     text = re.sub(
         r"<(?:function|built-in \w+|bound method) ([\w.]+)[^\n]*? at 0x\w+>>?", r"\1", text
@@ -212,7 +214,8 @@ def skipped_remark(location: Location, statement: SkippedStatement, code: Code) 
 
 
 def forbidden(routine: str, location: Location | None, code: Code) -> Blocked:
-    message = f"This task must be your own work, but your code calls {routine[:100]}."
+    public_name = re.sub(r"\._\w+(?=\.)", "", routine[:100])
+    message = f"This task must be your own work, but your code calls {public_name}."
     message += quote([Frame(location)] if location else [], code)
     return Blocked("forbidden", message, "forbidden-helper", location)
 

@@ -23,6 +23,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+warnings.filterwarnings("ignore")  # as many students do; under pytest it ends with the import
 CALLS = []
 
 
