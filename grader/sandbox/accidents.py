@@ -147,7 +147,7 @@ def _without_noise(assertion: str) -> str:
     """pytest spells out each part of an assertion, down to functions and their addresses."""
     text = re.sub(r"(?m)^ *\+ +\w+ <(function|module|class|bound|built).*\n?", "", assertion)
     text = re.sub(r"(?m)^ *Use -v to get more diff.*\n?|, use '-vv' to show", "", text)
-    text = re.sub(r"(?<=,)\\n +", " ", text)  # pytest escapes the line ends within an array
+    text = re.sub(r"(?<=[,:])\\n *", " ", text)  # pytest escapes the line ends within an array
     text = re.sub(r"(?m)^assert np\.False_$\n?", "", text)
     text = re.sub(
         r"<(?:function|built-in \w+|bound method) ([\w.]+)[^\n]*? at 0x\w+>>?", r"\1", text
