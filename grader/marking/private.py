@@ -95,7 +95,7 @@ def tear_down(session: pytest.Session, keep: pytest.Item | None) -> None:
 
 
 def variables() -> dict[Any, Any]:
-    """The environment as the system holds it, which is fifty times as quick as `os.environ`."""
+    """The environment as the system holds it, which is far quicker to read than `os.environ`."""
     held: dict[Any, Any] = vars(os.environ)["_data"].copy()
     for name in OF_PYTEST:
         held.pop(name, None)

@@ -133,7 +133,7 @@ class Worker:
         os.killpg(self.pid, signal.SIGKILL)
         self.status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         with contextlib.suppress(ChildProcessError):
-            while os.wait():  # its orphans have become our children
+            while os.waitpid(-self.pid, 0):  # its orphans have become our children
                 pass
 
     def remove(self, trace: bool) -> None:
