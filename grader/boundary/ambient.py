@@ -128,7 +128,7 @@ _memory_of_all = _memory_of(_python, _numpy, _numpy._bit_generator, _entropy)
 
 def _fingerprint_of_all() -> tuple[bytes, bytes]:
     """Spares a look at each generator, in the usual case that none has moved."""
-    return _memory_of_all(), _torch.get() if _torch.tensors else _torch.state
+    return _memory_of_all(), _torch.get()
 
 
 def fix_randomness() -> None:
@@ -144,7 +144,7 @@ class Randomness:
 
     def __init__(self) -> None:
         self.fingerprint = _fingerprint_of_all()
-        self.states = _states_at(self.fingerprint)
+        self.states = {name: (each.fingerprint(), each.get()) for name, each in GENERATORS.items()}
 
     def has_moved(self) -> bool:
         return _fingerprint_of_all() != self.fingerprint
@@ -153,11 +153,6 @@ class Randomness:
         for name, generator in GENERATORS.items() if self.has_moved() else ():
             if generator.fingerprint() != self.states[name][0]:
                 generator.set(self.states[name][1])
-
-
-@functools.lru_cache(1)
-def _states_at(fingerprint: Any) -> dict[str, tuple[Any, Any]]:
-    return {name: (each.fingerprint(), each.get()) for name, each in GENERATORS.items()}
 
 
 class Generators:

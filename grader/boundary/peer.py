@@ -118,8 +118,7 @@ class Peer(Objects):
                 self.forget(released)
             for number in dropped:
                 self.export_numbers.pop(id(self.exported.pop(number, None)), None)
-            if kind != "return" or len(body) != 1:
-                self.check(kind, body)
+            self.check(kind, body)
         except Broken:
             raise
         except Exception as error:
@@ -133,7 +132,7 @@ class Peer(Objects):
         if kind == "raise":
             is_sound = len(body) == 2 and issubclass(type(body[0]), BaseException)
         else:
-            is_sound = hasattr(self, f"do_{kind}")
+            is_sound = len(body) == 1 if kind == "return" else hasattr(self, f"do_{kind}")
         if not is_sound:
             raise Broken("garbled")
 

@@ -30,7 +30,7 @@ class Twin(Struct, eq=False):
     codec: Codec | None
     snapshot: Any
     is_pinned: bool = False  # kept although nothing refers to it, until the other side lets go
-    has_same_layout: bool = True  # as the other copy of this array, so views can be found in it
+    has_same_layout: bool = False  # as the other copy of this array, so views can be found in it
 
 
 class Values:
@@ -64,6 +64,7 @@ class Values:
         ):  # a shortcut for the commonest value of all: a small, ordinary array of floats
             shape, data = value.shape, value.tobytes()
             twin = self.add(value, ARRAY, (FLOAT_NAME, shape, "C", True, 0, data))
+            twin.has_same_layout = True
             return ["floats", twin.number, shape, data]
         if kind in SIMPLE:
             return value
@@ -156,9 +157,7 @@ class Values:
                 continue
             if not (twin.codec and twin.codec.is_held and twin.codec.is_held(twin.value)):
                 released.append(twin.number)
-                del self.twins[twin.number]
-                self.twin_of.pop(id(twin.value), None)
-                twin.value = twin.snapshot = None
+                self.forget([twin.number])
         return released
 
     def forget(self, numbers: Iterable[int]) -> None:
@@ -167,6 +166,7 @@ class Values:
             is_a_view = twin.is_pinned and twin.codec is ARRAY
             if is_a_view and self.widest.get(owner := id(arrays.owner_of(twin.value))) is twin:
                 del self.widest[owner]
+            twin.value = twin.snapshot = None
 
     def _change(self, twin: Twin) -> list[Any]:
         assert twin.codec
@@ -185,7 +185,8 @@ class Values:
 
     def _read_floats(self, number: int, shape: list[int], data: bytes) -> ndarray:
         array = frombuffer(data, FLOAT).reshape(shape).copy()
-        self.add(array, ARRAY, (FLOAT_NAME, array.shape, "C", True, 0, data), number)
+        parts = FLOAT_NAME, array.shape, "C", True, 0, data
+        self.add(array, ARRAY, parts, number).has_same_layout = True
         return array
 
     def _array(self, array: ndarray) -> list[Any]:
@@ -194,8 +195,7 @@ class Values:
         if array.base is not None:
             owner = id(arrays.owner_of(array))
             whole = self.twin_of.get(owner) or self.widest.get(owner)
-            is_in_step = whole and whole.codec is ARRAY and whole.has_same_layout
-            if whole and is_in_step and (place := arrays.place_in(whole.value, array)):
+            if whole and whole.has_same_layout and (place := arrays.place_in(whole.value, array)):
                 twin = self.add(array, snapshot=whole.value)  # which keeps the whole in step
                 return ["view", twin.number, whole.number, *self.trees(place)]
         description, shape, order, writeable, kind, data = parts = arrays.split(array)

@@ -9,8 +9,8 @@ import click
 from grader.assignment.folders import Assignment, find_assignment
 from grader.commands import options
 from grader.errors import UsageError
-from grader.reports import gradescope, terminal
-from grader.reports.gradescope import Results, results_of, write
+from grader.reports import terminal
+from grader.reports.gradescope import Results, printable, results_of, summary, write
 from grader.reports.policy import Policy
 from grader.reports.result import Result
 from grader.sandbox.launch import open_runner
@@ -35,20 +35,20 @@ def grade(
 ) -> None:
     """Grade one submission: a folder or a zip."""
     if output:  # an older grade must never be left there
-        gradescope.write(gradescope.results_of(Result()), output)
+        write(results_of(Result()), output)
     upload = read_upload(submission)
     assignment = find_assignment(course, name) if name else detect_assignment(course, [upload])
     result, results = _grade(assignment, submission, upload, output, metadata, trust)
     click.echo(assignment.settings.title)
     if results["extra_data"].get("refused"):
         return click.echo(results["output"])
-    policy_lines = results["output"].removeprefix(gradescope.results_of(result)["output"])
-    click.echo(gradescope.printable(gradescope.summary(result) + policy_lines, 10_000))
+    policy_lines = results["output"].removeprefix(results_of(result)["output"])
+    click.echo(printable(summary(result) + policy_lines, 10_000))
     if result.traceback:
         click.echo(result.traceback, err=True)
         sys.exit(1)
     for text, colour in terminal.lines(result):
-        click.secho(gradescope.printable(text, 20_000), fg=colour)
+        click.secho(printable(text, 20_000), fg=colour)
     return None
 
 

@@ -55,7 +55,7 @@ class Repair(NamedTuple):
             verb = "has a second slip" if position else "is where it goes wrong"
             look = f": look at `{spot.fragment}`" if spot.fragment else ""
             again = " The same slip is made on each line below." if others else ""
-            frames = [accidents.Frame(location, "<module>") for location in spot.locations]
+            frames = [accidents.Frame(location) for location in spot.locations]
             quoted = accidents.quote(frames, code)
             paragraphs.append(f"{where} {verb}{look}. {spot.slip.value}{again}{quoted}")
         return "\n".join(paragraphs)

@@ -88,9 +88,7 @@ class Suite:
 
     def apart(self, function: Callable[[], Outcome]) -> Outcome:
         """Run one submission in a process of its own, after doing here what all of them need."""
-        for name in self.found["libraries"]:
-            with contextlib.suppress(ImportError):
-                importlib.import_module(name)
+        import_ahead(self.found["libraries"])
         self.code_of(Upload())
         private.start_pytest(self.assignment.checks)
         limits = self.assignment.settings.limits
@@ -101,6 +99,13 @@ class Suite:
         assert recorded
         follow_through = FollowThrough(marker.settings, marker.solution)
         return Judge(marker, follow_through, recorded[0].longest_timeout)
+
+
+def import_ahead(libraries: list[str]) -> None:
+    """Or each process that is forked from this one would import them anew."""
+    for name in libraries:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
 
 
 def prepare(assignment: Assignment, runner: Runner) -> Suite:

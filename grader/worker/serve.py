@@ -17,8 +17,10 @@ from grader.worker.host import Host
 class _Channel:
     def __init__(self, connection: socket.socket) -> None:
         # Kept here, so that student code which patches a library does not break the conversation.
-        self.send, self.read = connection.sendall, connection.makefile("rb").read
-        if sys.platform != "win32":  # which is quicker
+        self.send = connection.sendall
+        if sys.platform == "win32":
+            self.read = connection.makefile("rb").read
+        else:  # which is quicker
             self.read = os.fdopen(connection.fileno(), "rb", closefd=False).read
         self.getpid, self.pid, self.exit = os.getpid, os.getpid(), os._exit
 

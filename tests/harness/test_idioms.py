@@ -29,8 +29,6 @@ def student():
 # Looking into hundreds of failures would take minutes, and changes no verdict.
 GRADER_WITH_BRIEF_FEEDBACK = """
 import functools
-from grader import startup
-startup.before_imports()
 from grader.commands import grading, main
 grading.explain = functools.partial(grading.explain, investigate=False)
 main.main()

@@ -258,9 +258,8 @@ class Gradebook:
             first = next(iter(self.lines))
             if "maximum grade" in self.titles:
                 return self._cell(first, "maximum grade")
-            return [*self.lines[first], ""][
-                self.column + 1
-            ]  # in any language, it follows the grade
+            # In any language, it follows the grade.
+            return [*self.lines[first], ""][self.column + 1]
         if found := MAXIMUM_IN_TITLE.search(self.titles[self.column]):
             return found[1]
         return self.top[-1][self.column] if self.top else ""

@@ -54,8 +54,8 @@ class _Builder:
     def __init__(self, assignment: Assignment, runner: Runner) -> None:
         self.assignment, self.runner = assignment, runner
         self.template = assignment.template_files()
-        for file in ("conftest.py", "pack.py"):
-            if file in self.template:
+        for file in tools.SCRIPTS:
+            if file in self.template and file != "check.py":
                 raise UsageError(f"The kit has a {file} of its own. Rename the template's.")
         self.suite = prepare(assignment, runner)
         self.seed = f"the students' own inputs for {assignment.name}"

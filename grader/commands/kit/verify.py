@@ -1,9 +1,7 @@
 """Tries a kit before any student does."""
 
 import dataclasses
-import importlib
 import textwrap
-from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -15,7 +13,7 @@ from grader.commands.kit.nudge import SIZES, nudged_reference
 from grader.commands.kit.record import Record
 from grader.errors import Stopped, UsageError
 from grader.marking.judge import Judge
-from grader.marking.suite import Suite
+from grader.marking.suite import Suite, import_ahead
 
 SAMPLE = 2  # of the right and of the wrong answers to each task; the nudges do most of the work
 UNRECORDED = (
@@ -27,9 +25,7 @@ UNRECORDED = (
 
 def require_every_answer(suite: Suite) -> None:
     """Refuse a check that asks other questions when the code is not quite the reference's."""
-    for library in suite.found["workers_libraries"]:  # or each case's process would import it
-        with suppress(ImportError):
-            importlib.import_module(library)
+    import_ahead(suite.found["workers_libraries"])  # these cases run without a worker
     if not with_judge(suite, None, Case("reference", "", {}), _asks_an_oracle):
         return
     assignment, nudged = suite.assignment, "results that differ from the reference's"
